@@ -1,0 +1,37 @@
+# The entry points. Each installs the Debian packages that it needs; CMake does the building.
+
+JOBS ?= $(shell nproc)
+# Debian's own interpreter, which sees the python3-* packages.
+PYTHON ?= /usr/bin/python3
+# Runs a command with etcd, Kubernetes, Helm and Kyverno's CLI on PATH.
+WITH_PROGRAMS = PATH="$$(scripts/test-programs):$$PATH"
+
+.PHONY: build build-all configure test lint asan tsan clean
+
+build: configure
+	cmake --build --preset release -j $(JOBS) --target usher
+
+build-all: configure
+	cmake --build --preset release -j $(JOBS)
+
+configure:
+	@scripts/install-packages build
+	@test -f build/build.ninja || cmake --preset release
+
+test: build-all
+	@scripts/install-packages demo test
+	ctest --test-dir build -j $(JOBS) --verbose
+	$(WITH_PROGRAMS) $(PYTHON) -m pytest -rs tests
+
+lint: build-all
+	@scripts/install-packages lint test
+	scripts/lint --jobs $(JOBS)
+
+asan tsan:
+	@scripts/install-packages build sanitize
+	cmake --preset $@
+	cmake --build --preset $@ -j $(JOBS)
+	ctest --preset $@ -j $(JOBS)
+
+clean:
+	rm -rf build

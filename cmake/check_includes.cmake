@@ -1,0 +1,10 @@
+# Fails when one of SOURCES includes a project header from outside the folders in VISIBLE.
+string(REPLACE ";" "|" allowed "${VISIBLE};embedded")
+foreach(source IN LISTS SOURCES)
+  file(STRINGS ${source} lines REGEX "^#include \"")
+  foreach(line IN LISTS lines)
+    if(NOT line MATCHES "^#include \"(${allowed})/")
+      message(FATAL_ERROR "${source}: ${line} reaches outside this layer, which may use: ${VISIBLE}")
+    endif()
+  endforeach()
+endforeach()

@@ -1,0 +1,21 @@
+# Third-party libraries. scripts/packages.txt names the Debian package of each.
+
+find_package(Threads REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
+find_package(Boost 1.81 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(simdjson REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Catch2 2 REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(re2 REQUIRED IMPORTED_TARGET GLOBAL re2)
+pkg_check_modules(yaml REQUIRED IMPORTED_TARGET GLOBAL yaml-0.1)
+find_path(USHER_EXPECTED_DIR tl/expected.hpp REQUIRED)
+find_path(USHER_CLI11_DIR CLI/CLI.hpp REQUIRED)
+
+# Asio and Beast, compiled once for the server and the client.
+add_library(usher_beast STATIC ${CMAKE_CURRENT_LIST_DIR}/beast.cpp)
+target_compile_definitions(usher_beast
+  PUBLIC BOOST_ASIO_SEPARATE_COMPILATION BOOST_BEAST_SEPARATE_COMPILATION)
+target_link_libraries(usher_beast PUBLIC Boost::headers OpenSSL::SSL Threads::Threads)

@@ -1,0 +1,11 @@
+# Each folder uses only those above it. None opens a socket or a file, or reads a clock.
+usher_layer(engine/value LINKS fmt::fmt simdjson::simdjson PkgConfig::yaml)
+usher_layer(engine/kube USES engine/value LINKS PkgConfig::re2)
+usher_layer(engine/lookup USES engine/kube)
+usher_layer(engine/jmespath USES engine/kube LINKS OpenSSL::Crypto)
+usher_layer(engine/context USES engine/jmespath engine/lookup)
+usher_layer(engine/match USES engine/context)
+usher_layer(engine/validate USES engine/match)
+usher_layer(engine/mutate USES engine/validate)
+usher_layer(engine/generate USES engine/match)
+usher_layer(engine/policy USES engine/mutate engine/generate)

@@ -1,0 +1,61 @@
+#pragma once
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/kube/image.h"
+#include "engine/value/arena.h"
+#include "engine/value/diagnostic.h"
+#include "engine/value/value.h"
+
+namespace usher::jmespath {
+
+// What functions know of the world. The engine has no clock or entropy of its own.
+struct Ambient {
+  std::chrono::system_clock::time_point now;
+  std::uint64_t random_seed = 0;
+  kube::RegistryDefaults registry;
+};
+
+// The object that a policy's expressions start from, whose members are made on first use.
+class Variables {
+ public:
+  virtual ~Variables() = default;
+  // Cause::kNotFound when there is no such variable, which reads as a missing key. Any other
+  // failure ends the evaluation.
+  virtual Result<Value> get(std::string_view name) = 0;
+  // All of them as one object, for an expression that uses the root itself.
+  virtual Result<Value> all() = 0;
+  virtual Ambient& ambient() = 0;
+};
+
+// A parsed JMESPath expression, in Kyverno's dialect: it has more functions than the standard, and
+// a path that ends on a missing key fails with Cause::kNotFound where the standard gives null.
+// Immutable: copies share one tree, and any thread may use it.
+class Query {
+ public:
+  // Keeps no reference to `source`. A syntax error is located at the offending token. An unknown
+  // function or a wrong number of arguments fails only when reached, and is listed in warnings().
+  [[nodiscard]] static Result<Query> compile(const Snippet& source);
+
+  // Does no I/O of its own, and charges `arena`. The result points into the input, this query or
+  // `arena`, and lives as long as they do.
+  [[nodiscard]] Result<Value> evaluate(Value root, Arena& arena, Ambient& ambient) const;
+  [[nodiscard]] Result<Value> evaluate(Variables& variables, Arena& arena) const;
+
+  const std::string& text() const;
+  // The leading fields of each path that starts at the root: "request.object.spec" and "limit" for
+  // `request.object.spec.containers[?n > m] || limit`. "@" stands for the root itself.
+  const std::vector<std::string>& root_paths() const;
+  const std::vector<Diagnostic>& warnings() const;
+
+ private:
+  struct Tree;  // defined out of sight, so a parser change rebuilds one folder
+  explicit Query(std::shared_ptr<const Tree> tree);
+  std::shared_ptr<const Tree> tree_;
+};
+
+}  // namespace usher::jmespath

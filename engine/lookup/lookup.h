@@ -1,0 +1,68 @@
+#pragma once
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "engine/kube/kinds.h"
+#include "engine/kube/object.h"
+#include "engine/kube/selector.h"
+#include "engine/value/arena.h"
+#include "engine/value/diagnostic.h"
+#include "engine/value/value.h"
+
+namespace usher {
+
+struct ListQuery {
+  kube::ApiResource resource;
+  std::string ns;  // empty for every namespace
+  kube::LabelSelector selector;
+};
+
+// An `apiCall` context entry, with its variables filled in.
+struct ApiCall {
+  std::string method = "GET";
+  std::string url_path;  // with any query; empty when the call goes to `service_url`
+  std::string body;      // JSON, for a POST
+  std::string service_url;
+  std::string ca_bundle;
+  std::vector<std::pair<std::string, std::string>> headers;
+};
+
+struct UserRoles {
+  std::vector<std::string> roles;  // "namespace:name"
+  std::vector<std::string> cluster_roles;
+};
+
+// All that an evaluation can learn from outside its request. This class itself is "no cluster": it
+// knows the built-in kinds, and answers the rest with Cause::kUnavailable. Any thread may call any
+// method. A Value that is returned lives at least as long as `arena`. What does not exist is
+// Cause::kNotFound. Callers bind a Lookup to a policy's namespace with ScopedLookup.
+class Lookup {
+ public:
+  virtual ~Lookup() = default;
+
+  // These answer from memory, and run on the server's I/O threads.
+
+  // The served resources and subresources that `selector` fits, preferred versions first.
+  virtual std::vector<kube::ApiResource> resources(const kube::KindSelector& selector) const;
+  virtual std::optional<kube::ApiResource> resource_named(std::string_view group,
+                                                          std::string_view version,
+                                                          std::string_view plural) const;
+  virtual Result<UserRoles> roles_of(Value user_info) const;
+
+  // From memory too, but for a namespace so new that no watch has brought it yet.
+  virtual Result<Value> namespace_labels(std::string_view name, Arena& arena) const;
+
+  // These may wait for the network. Objects come with their apiVersion and kind.
+
+  virtual Result<Value> get(const kube::ObjectRef& ref, std::string_view subresource,
+                            Arena& arena) const;
+  virtual Result<std::vector<Value>> list(const ListQuery& query, Arena& arena) const;
+  virtual Result<Value> call(const ApiCall& call, Arena& arena) const;
+  // The data of a GlobalContextEntry; `name` is "entry" or "entry.projection".
+  virtual Result<Value> global_entry(std::string_view name, Arena& arena) const;
+};
+
+}  // namespace usher

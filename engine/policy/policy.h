@@ -1,0 +1,82 @@
+#pragma once
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/match/interest.h"
+#include "engine/value/diagnostic.h"
+#include "engine/value/node.h"
+
+namespace usher {
+
+enum class RuleType { kValidate, kMutate, kMutateExisting, kGenerate };
+enum class FailurePolicy { kFail, kIgnore };
+enum class FailureAction { kAudit, kEnforce };
+
+// One compiled rule. Settings that a policy gives for all of its rules are already folded in.
+struct Rule {
+  std::string name;         // with its autogen prefix
+  std::string author_name;  // without
+  RuleType type = RuleType::kValidate;
+  Node source;  // as written, or as autogen made it
+  std::vector<match::Interest> interests;
+  // Whether evaluating it can wait for the network.
+  bool may_block = false;
+  bool skip_background_requests = true;
+  bool synchronize = false;
+  bool orphan_downstream_on_policy_delete = false;
+  // generateExisting, or mutateExistingOnPolicyUpdate.
+  bool applies_to_existing = false;
+
+  bool is_autogen() const { return name != author_name; }
+
+  struct Program;  // internal to engine/policy
+  std::shared_ptr<const Program> program;
+};
+
+struct CompileOptions {
+  // True where an API server filters requests by `matchConditions`. Elsewhere they are refused.
+  bool api_server_matches_conditions = false;
+  // True for the CLI, where a Values file can stand in for an `imageRegistry` entry.
+  bool variables_are_supplied = false;
+};
+
+// A compiled ClusterPolicy or Policy. Immutable; any thread may use it.
+struct Policy {
+  // Checks the document's shape, makes the checks that apply when a policy is created, compiles the
+  // rules and adds those of autogen. A feature that is not built is Cause::kUnsupported.
+  [[nodiscard]] static Result<std::shared_ptr<const Policy>> compile(const Node& document,
+                                                                     CompileOptions options = {});
+  // Stands in for a stored policy that does not compile. It keeps what can be read of the settings
+  // and of each rule's match, and every rule that matches gives `fault` as its error.
+  static std::shared_ptr<const Policy> broken(const Node& document, Diagnostic fault);
+
+  // Whether `document` is a kyverno.io ClusterPolicy or Policy, by its apiVersion and kind.
+  static bool is_policy(Value document);
+
+  Node source;
+  std::string name;
+  std::string ns;  // empty for a ClusterPolicy
+  std::vector<Rule> rules;
+  FailurePolicy failure_policy = FailurePolicy::kFail;
+  std::optional<int> timeout_seconds;
+  Value match_conditions;  // a list of {name, expression} for the API server, or null
+  bool admission = true;
+  bool background = true;
+  bool apply_one_rule = false;
+  bool emit_warning = false;
+  bool server_side_apply = false;
+  bool scored = true;
+  // Faults that show only when a rule runs, and deprecated spellings.
+  std::vector<Diagnostic> warnings;
+  std::optional<Diagnostic> fault;  // set by broken()
+
+  // "name", or "namespace/name".
+  std::string key() const { return ns.empty() ? name : ns + "/" + name; }
+  bool has(RuleType type) const;
+  // Whether any rule of this type may block.
+  bool may_block(RuleType type) const;
+};
+
+}  // namespace usher

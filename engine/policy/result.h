@@ -1,0 +1,50 @@
+#pragma once
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/generate/generated.h"
+#include "engine/policy/exception.h"
+#include "engine/policy/policy.h"
+#include "engine/validate/violation.h"
+
+namespace usher {
+
+std::string_view to_string(Outcome outcome);  // "pass", "fail", "skip", "error"
+
+// What one rule made of one request. A rule that does not match has no result. It points into the
+// PolicySet and the request's arena.
+struct RuleResult {
+  const Policy* policy = nullptr;
+  const Rule* rule = nullptr;
+  Outcome outcome = Outcome::kPass;
+  // Empty for a pass, so that the usual request builds no text: describe() has it.
+  std::string message;
+
+  // Of a validate rule: its action in this request's namespace, and what a failed pattern saw.
+  FailureAction action = FailureAction::kAudit;
+  std::vector<validate::Violation> violations;
+  // Why it was skipped, where that was an exception.
+  std::vector<const PolicyException*> exceptions;
+
+  // Of a generate rule. A source that is missing is an error with `source_missing` set; whatever
+  // else the rule could make is still listed.
+  std::vector<generate::Generated> generated;
+  std::vector<generate::CloneQuery> clone_queries;
+  bool source_missing = false;
+
+  // Of a mutate rule with `targets`, which has one result for each: a pass when it changed.
+  Value target;
+  Value patched_target;
+  kube::ApiResource target_resource;
+
+  // The message in Kyverno's words, for any outcome.
+  std::string describe() const;
+  // Whether admission must refuse the request: an Enforce rule failed, or an Enforce or mutate rule
+  // of a policy that fails closed could not run. An Audit rule never blocks.
+  bool blocks() const;
+};
+
+using RuleResults = std::vector<RuleResult>;
+
+}  // namespace usher

@@ -1,0 +1,130 @@
+#include "engine/value/build.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include <fmt/core.h>
+
+namespace usher {
+namespace {
+
+// Below this many members a scan beats a hash table.
+constexpr std::size_t kSmallObject = 24;
+
+void charge_tree(Value value, std::size_t depth, Arena& arena) {
+  if (depth > kMaxDepth) {
+    throw BudgetExceeded(fmt::format("a value is nested more than {} deep", kMaxDepth));
+  }
+  arena.charge(1 + value.as_string().size() / 64);
+  for (const Value item : value.items()) charge_tree(item, depth + 1, arena);
+  for (const Member& member : value.members()) {
+    arena.charge(member.key.size() / 64);
+    charge_tree(member.value, depth + 1, arena);
+  }
+}
+
+}  // namespace
+
+Value make_array(std::initializer_list<Value> items, Arena& arena) {
+  ArrayBuilder out(arena, items.size());
+  out.append(items);
+  return out.build();
+}
+
+Value make_object(std::initializer_list<Member> members, Arena& arena) {
+  ObjectBuilder out(arena, members.size());
+  out.append(members);
+  return out.build();
+}
+
+Value ObjectBuilder::build_unique() const {
+  const std::span<Member> all = view();
+  std::unordered_map<std::string_view, std::size_t> places;
+  std::size_t kept = 0;
+  for (const Member member : all) {
+    std::size_t place = 0;
+    if (all.size() > kSmallObject) {
+      place = places.emplace(member.key, kept).first->second;
+    } else {
+      while (place < kept && all[place].key != member.key) ++place;
+    }
+    all[place] = member;
+    if (place == kept) ++kept;
+  }
+  return Value::object(all.first(kept));
+}
+
+struct MemberIndex::Table : std::unordered_map<std::string_view, const Value*> {};
+
+MemberIndex::MemberIndex(Value object) : object_(object) {
+  if (object.members().size() <= kSmallObject) return;
+  table_ = std::make_unique<Table>();
+  for (const Member& member : object.members()) table_->emplace(member.key, &member.value);
+}
+
+MemberIndex::~MemberIndex() = default;
+
+const Value* MemberIndex::find(std::string_view key) const {
+  if (!table_) return object_.find(key);
+  const auto found = table_->find(key);
+  return found == table_->end() ? nullptr : found->second;
+}
+
+Value with(Value object, std::string_view key, Value value, Arena& arena) {
+  const Value* old = object.find(key);
+  if (old != nullptr && old->same_as(value)) return object;
+  ObjectBuilder out(arena, object.members().size() + (old == nullptr ? 1 : 0));
+  for (const Member& member : object.members()) {
+    out.add(member.key, &member.value == old ? value : member.value);
+  }
+  if (old == nullptr) out.add(key, value);
+  return out.build().with_origin(object.origin());
+}
+
+Value without(Value object, std::string_view key, Arena& arena) {
+  const Value* old = object.find(key);
+  if (old == nullptr) return object.is_object() ? object : Value::object();
+  ObjectBuilder out(arena, object.size() - 1);
+  for (const Member& member : object.members()) {
+    if (&member.value != old) out.push(member);
+  }
+  return out.build().with_origin(object.origin());
+}
+
+Value with_path(Value root, std::span<const std::string_view> path, Value value, Arena& arena) {
+  if (path.empty()) return value;
+  return with(root, path[0], with_path(root[path[0]], path.subspan(1), value, arena), arena);
+}
+
+Value overlay(Value base, Value top, Arena& arena) {
+  if (!base.is_object() || !top.is_object()) return top;
+  const MemberIndex below(base);
+  ObjectBuilder out(arena, base.size() + top.size());
+  out.append(base.members());
+  for (const Member& member : top.members()) {
+    const Value* old = below.find(member.key);
+    out.add(member.key, old != nullptr ? overlay(*old, member.value, arena) : member.value);
+  }
+  return out.build_unique();
+}
+
+Value deep_copy(Value value, Arena& arena) {
+  if (value.is_string()) return make_string(value.as_string(), arena).with_origin(value.origin());
+  if (value.is_array()) {
+    ArrayBuilder out(arena, value.size());
+    for (const Value item : value.items()) out.push(deep_copy(item, arena));
+    return out.build().with_origin(value.origin());
+  }
+  if (value.is_object()) {
+    ObjectBuilder out(arena, value.size());
+    for (const Member& member : value.members()) {
+      out.add(arena.copy(member.key), deep_copy(member.value, arena));
+    }
+    return out.build().with_origin(value.origin());
+  }
+  return value;
+}
+
+void charge_tree(Value value, Arena& arena) { charge_tree(value, 0, arena); }
+
+}  // namespace usher

@@ -1,0 +1,16 @@
+# One Catch2 program for each layer, from tests/<layer>/*_test.cpp: build/tests/engine_value_test.
+usher_layer(tests/support USES engine/value LINKS Catch2::Catch2)
+target_compile_definitions(usher_tests_support PRIVATE USHER_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+file(GLOB_RECURSE all_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
+foreach(source IN LISTS all_tests)
+  get_filename_component(folder ${source} DIRECTORY)
+  string(REPLACE "/" "_" layer ${folder})
+  if(NOT TARGET ${layer}_test)
+    add_executable(${layer}_test)
+    target_compile_options(${layer}_test PRIVATE -O0)
+    target_link_libraries(${layer}_test PRIVATE usher_${layer} usher_tests_support Catch2::Catch2WithMain)
+    add_test(NAME ${layer} COMMAND ${layer}_test)
+  endif()
+  target_sources(${layer}_test PRIVATE ${source})
+endforeach()
