@@ -1,0 +1,87 @@
+#include "engine/lookup/scoped_lookup.h"
+
+#include <fmt/core.h>
+
+#include "engine/lookup/api_path.h"
+
+namespace usher {
+namespace {
+
+tl::unexpected<Diagnostic> outside(std::string_view ns, std::string_view what) {
+  return fail(fmt::format("a Policy in namespace {} cannot reach {}", ns, what));
+}
+
+}  // namespace
+
+std::optional<kube::ApiResource> find_resource(const Lookup& lookup, kube::GroupVersionKind kind) {
+  for (kube::ApiResource& resource : lookup.resources(
+           {std::string(kind.group), std::string(kind.version), std::string(kind.kind), ""})) {
+    if (resource.gvk() == kind) return std::move(resource);
+  }
+  return std::nullopt;
+}
+
+Result<void> check_reach(const Lookup& lookup, std::string_view policy_ns,
+                         kube::GroupVersionKind kind, std::string_view ns) {
+  if (policy_ns.empty()) return {};
+  const auto resource = find_resource(lookup, kind);
+  if (resource && !resource->namespaced) {
+    return outside(policy_ns, fmt::format("{}, which is cluster-scoped", kind.kind));
+  }
+  if (ns != policy_ns)
+    return outside(policy_ns, fmt::format("a {} in namespace \"{}\"", kind.kind, ns));
+  return {};
+}
+
+std::vector<kube::ApiResource> ScopedLookup::resources(const kube::KindSelector& selector) const {
+  return inner_.resources(selector);
+}
+
+std::optional<kube::ApiResource> ScopedLookup::resource_named(std::string_view group,
+                                                              std::string_view version,
+                                                              std::string_view plural) const {
+  return inner_.resource_named(group, version, plural);
+}
+
+Result<UserRoles> ScopedLookup::roles_of(Value user_info) const {
+  return inner_.roles_of(user_info);
+}
+
+Result<Value> ScopedLookup::namespace_labels(std::string_view name, Arena& arena) const {
+  if (name != ns_) return outside(ns_, fmt::format("namespace \"{}\"", name));
+  return inner_.namespace_labels(name, arena);
+}
+
+Result<Value> ScopedLookup::get(const kube::ObjectRef& ref, std::string_view subresource,
+                                Arena& arena) const {
+  USHER_CHECK(
+      check_reach(inner_, ns_, kube::GroupVersionKind::of(ref.api_version, ref.kind), ref.ns));
+  // A name is one step of a URL, and must not climb out of it.
+  if (ref.name == ".." || ref.name.find_first_of("/%?") != std::string::npos) {
+    return outside(ns_, fmt::format("an object named \"{}\"", ref.name));
+  }
+  return inner_.get(ref, subresource, arena);
+}
+
+Result<std::vector<Value>> ScopedLookup::list(const ListQuery& query, Arena& arena) const {
+  ListQuery own = query;
+  if (own.ns.empty()) own.ns = ns_;
+  USHER_CHECK(check_reach(inner_, ns_, own.resource.gvk(), own.ns));
+  return inner_.list(own, arena);
+}
+
+Result<Value> ScopedLookup::call(const ApiCall& call, Arena& arena) const {
+  if (!call.service_url.empty()) return outside(ns_, "a service: " + call.service_url);
+  const auto path = ApiPath::parse(call.url_path);
+  if (!path || path->ns != ns_) return outside(ns_, call.url_path);
+  // A POST would act with usher's rights, which the Policy's author need not hold.
+  const bool asks_only = call.method == "GET" || path->plural == "localsubjectaccessreviews";
+  if (!asks_only) return outside(ns_, fmt::format("{} with {}", call.url_path, call.method));
+  return inner_.call(call, arena);
+}
+
+Result<Value> ScopedLookup::global_entry(std::string_view name, Arena&) const {
+  return outside(ns_, fmt::format("the global context entry {}", name));
+}
+
+}  // namespace usher

@@ -1,0 +1,39 @@
+#pragma once
+#include <string_view>
+
+#include "engine/lookup/lookup.h"
+
+namespace usher {
+
+// The outside world as a namespaced Policy may see it: its own namespace, and nothing else. Other
+// namespaces, cluster-scoped objects, global context and other hosts are errors. Borrows both of
+// its arguments.
+class ScopedLookup final : public Lookup {
+ public:
+  ScopedLookup(const Lookup& inner, std::string_view ns) : inner_(inner), ns_(ns) {}
+
+  std::vector<kube::ApiResource> resources(const kube::KindSelector& selector) const override;
+  std::optional<kube::ApiResource> resource_named(std::string_view group, std::string_view version,
+                                                  std::string_view plural) const override;
+  Result<UserRoles> roles_of(Value user_info) const override;
+  Result<Value> namespace_labels(std::string_view name, Arena& arena) const override;
+  Result<Value> get(const kube::ObjectRef& ref, std::string_view subresource,
+                    Arena& arena) const override;
+  Result<std::vector<Value>> list(const ListQuery& query, Arena& arena) const override;
+  Result<Value> call(const ApiCall& call, Arena& arena) const override;
+  Result<Value> global_entry(std::string_view name, Arena& arena) const override;
+
+ private:
+  const Lookup& inner_;
+  std::string_view ns_;
+};
+
+// Whether a Policy in `policy_ns` may read or write an object of `kind` in `ns`. A ClusterPolicy,
+// whose namespace is empty, may reach everything.
+[[nodiscard]] Result<void> check_reach(const Lookup& lookup, std::string_view policy_ns,
+                                       kube::GroupVersionKind kind, std::string_view ns);
+
+// The served resource of this kind, if the lookup knows it.
+std::optional<kube::ApiResource> find_resource(const Lookup& lookup, kube::GroupVersionKind kind);
+
+}  // namespace usher
