@@ -1,0 +1,1 @@
+usher_layer(telemetry USES engine/value LINKS spdlog::spdlog Threads::Threads)
