@@ -1,0 +1,376 @@
+# The fields of the kyverno.io kinds, as of Kyverno 1.17.1, in the format of engine/value/shape.h.
+# usher checks each document against the shape named as its kind, and scripts/make-crds derives the
+# CRDs from the same text. "[default X]" at the end of a description becomes the CRD's default.
+
+ClusterPolicy:
+  $doc: Rules that validate, mutate or generate resources anywhere in the cluster.
+  apiVersion: string kyverno.io/v1 or kyverno.io/v2beta1.
+  kind: string ClusterPolicy.
+  metadata: object The name, labels and annotations.
+  spec: PolicySpec! The rules and their common settings.
+  status: object Whether the policy is in force, and the rules that autogen added.
+
+Policy:
+  $doc: Rules that validate, mutate or generate resources in the policy's own namespace.
+  apiVersion: string kyverno.io/v1 or kyverno.io/v2beta1.
+  kind: string Policy.
+  metadata: object The name, namespace, labels and annotations.
+  spec: PolicySpec! The rules and their common settings.
+  status: object Whether the policy is in force, and the rules that autogen added.
+
+PolicySpec:
+  rules: list<Rule> The rules, run in this order.
+  applyRules: enum(All,One) With One, the policy stops after the first rule that applies.
+  admission: bool Whether the rules run when a request is admitted. [default true]
+  background: bool Whether the rules also run on stored resources, where no user is known. [default true]
+  emitWarning: bool Whether audit failures and mutations go back to the client as warnings. [default false]
+  useServerSideApply: bool Whether generated resources are written by server-side apply.
+  webhookConfiguration: WebhookConfiguration How the API server calls usher for this policy.
+  validationFailureAction: enum(Audit,Enforce,audit,enforce) Older form of validate.failureAction, for every rule. [default Audit]
+  validationFailureActionOverrides: list<FailureActionOverride> Older form of validate.failureActionOverrides.
+  failurePolicy: enum(Fail,Ignore) Older form of webhookConfiguration.failurePolicy.
+  webhookTimeoutSeconds: int Older form of webhookConfiguration.timeoutSeconds.
+  generateExisting: bool Older form of generate.generateExisting, for every rule.
+  generateExistingOnPolicyUpdate: bool Oldest form of generate.generateExisting.
+  mutateExistingOnPolicyUpdate: bool Older form of mutate.mutateExistingOnPolicyUpdate, for every rule.
+  schemaValidation: bool Has no effect.
+
+WebhookConfiguration:
+  failurePolicy: enum(Fail,Ignore) Whether an error or an unreachable webhook refuses the request. Fail if absent.
+  timeoutSeconds: int How long the API server waits for an answer, from 1 to 30.
+  matchConditions: list<MatchCondition> Tests that the API server makes before it sends a request.
+
+MatchCondition:
+  name: string! Names the test in the API server's errors.
+  expression: string! CEL that must be true.
+
+Rule:
+  name: string! Names the rule in results. Unique in the policy, and at most 63 characters.
+  match: Match! The requests and resources that the rule applies to.
+  exclude: Match Those of them that it leaves alone.
+  context: list<ContextEntry> Values that the rule can read as variables.
+  preconditions: Conditions|list<Condition> The rule is skipped unless these hold.
+  validate: Validate Checks the resource.
+  mutate: Mutate Changes the resource, or others that are stored.
+  generate: Generate Makes other resources.
+  imageExtractors: map<list<ImageExtractor>> For each kind, where the images variable finds its images.
+  reportProperties: map<string> Extra properties for the rule's results. Values may hold variables.
+  skipBackgroundRequests: bool Whether the rule ignores the generator's own writes. [default true]
+  celPreconditions: list<object> Not supported. A policy that sets it is refused.
+  verifyImages: list<object> Not supported. A policy that sets it is refused.
+
+ImageExtractor:
+  path: string! Slash-separated path to the objects that hold images. A * stands for each item.
+  value: string The field of each object that holds the reference. If absent, the path ends at it.
+  key: string The field of each object that names its image. If absent, the path names it.
+  name: string The group under the images variable. If absent, custom.
+  jmesPath: string Turns the text that was found into an image reference.
+
+# Matching
+
+Match:
+  any: list<Filter> At least one of these must match.
+  all: list<Filter> Each of these must match.
+  resources: ResourceFilter Older form of a single filter's resources.
+  subjects: list<Subject> Older form of a single filter's subjects.
+  roles: list<string> Older form of a single filter's roles.
+  clusterRoles: list<string> Older form of a single filter's clusterRoles.
+
+Filters:
+  any: list<Filter> At least one of these must match.
+  all: list<Filter> Each of these must match.
+
+Filter:
+  resources: ResourceFilter What is written.
+  subjects: list<Subject> Who writes it.
+  roles: list<string> Roles bound to the user, as NAMESPACE:NAME.
+  clusterRoles: list<string> ClusterRoles bound to the user.
+
+ResourceFilter:
+  kinds: list<string> Each is [[GROUP/]VERSION/]KIND[/SUBRESOURCE], with wildcards.
+  names: list<string> Resource names, with wildcards.
+  name: string Older form of names, for one name.
+  namespaces: list<string> Namespace names, with wildcards.
+  operations: list<enum(CREATE,UPDATE,DELETE,CONNECT)> The operations to match.
+  annotations: map<string> Annotations that the resource must have, with wildcards.
+  selector: Selector Selects by the resource's labels, with wildcards.
+  namespaceSelector: Selector Selects by the labels of the resource's namespace.
+
+Subject:
+  kind: string! User, Group or ServiceAccount.
+  name: string! The name, with wildcards.
+  namespace: string The namespace of a ServiceAccount.
+  apiGroup: string Has no effect on matching.
+
+Selector:
+  matchLabels: map<string> Labels that must be present with these values.
+  matchExpressions: list<SelectorRequirement> Tests that must all hold.
+
+SelectorRequirement:
+  key: string! The label.
+  operator: string! In, NotIn, Exists or DoesNotExist.
+  values: list<string> The values for In and NotIn.
+
+# Conditions and context
+
+Conditions:
+  any: list<Condition> At least one of these must hold.
+  all: list<Condition> Each of these must hold.
+
+Condition:
+  key: any The left side.
+  operator: string The comparison, such as Equals, AnyIn or GreaterThan.
+  value: any The right side.
+  message: string Added to the result when this condition decides it.
+
+StrictConditions:
+  any: list<StrictCondition> At least one of these must hold.
+  all: list<StrictCondition> Each of these must hold.
+
+StrictCondition:
+  key: any The left side.
+  operator: enum(Equals,NotEquals,AnyIn,AllIn,AnyNotIn,AllNotIn,GreaterThan,GreaterThanOrEquals,LessThan,LessThanOrEquals,DurationGreaterThan,DurationGreaterThanOrEquals,DurationLessThan,DurationLessThanOrEquals) The comparison.
+  value: any The right side.
+  message: string Added to the result when this condition decides it.
+
+ContextEntry:
+  name: string! The variable that holds the value.
+  variable: VariableEntry A value given here or computed from other variables.
+  configMap: ConfigMapEntry A ConfigMap.
+  apiCall: ApiCallEntry The answer to an HTTP request.
+  globalReference: GlobalReferenceEntry The data of a GlobalContextEntry.
+  imageRegistry: ImageRegistryEntry An image's metadata. Only the CLI accepts it, with the value supplied.
+
+VariableEntry:
+  value: any The value. It may hold variables.
+  jmesPath: string Evaluated on the value, or on all variables if there is none.
+  default: any Used when the result is null or missing.
+
+ConfigMapEntry:
+  name: string! The ConfigMap's name.
+  namespace: string The ConfigMap's namespace.
+
+ApiCallEntry:
+  urlPath: string A path on the API server, as kubectl get --raw takes it.
+  service: ServiceCall Another server. The operator must have allowed its host.
+  method: enum(GET,POST) The HTTP method. [default GET]
+  data: list<RequestField> The members of a POST's JSON body.
+  jmesPath: string Evaluated on the answer.
+  default: any Used when the call fails.
+
+ServiceCall:
+  url: string! The whole URL.
+  caBundle: string PEM certificates to trust for this server.
+  headers: list<HttpHeader> Extra request headers.
+
+HttpHeader:
+  key: string! The header's name.
+  value: string! The header's value.
+
+RequestField:
+  key: string! The member's name.
+  value: any! The member's value.
+
+GlobalReferenceEntry:
+  name: string! ENTRY, or ENTRY.PROJECTION.
+  jmesPath: string Evaluated on the data.
+
+ImageRegistryEntry:
+  reference: string! The image.
+  jmesPath: string Evaluated on the metadata.
+  imageRegistryCredentials: RegistryCredentials How to sign in to the registry.
+
+RegistryCredentials:
+  allowInsecureRegistry: bool Whether plain HTTP will do.
+  providers: list<enum(default,amazon,azure,google,github)> Credential helpers to try.
+  secrets: list<string> Names of pull Secrets.
+
+# Validate
+
+Validate:
+  message: string Tells the user what is wrong. It may hold variables.
+  failureAction: enum(Audit,Enforce) Enforce refuses a request that fails, and Audit only records it.
+  failureActionOverrides: list<FailureActionOverride> A different action for some namespaces.
+  allowExistingViolations: bool Whether an update may keep a violation that the old object had. [default true]
+  pattern: any The form that the resource must have.
+  anyPattern: any A list of patterns, of which one must fit.
+  deny: Deny Fails when its conditions hold.
+  foreach: list<ValidateForEach> Checks each element of a list.
+  podSecurity: PodSecurity Applies a Pod Security Standard.
+  assert: object An assertion tree that the request must satisfy.
+  cel: object Not supported. A policy that sets it is refused.
+  manifests: object Not supported. A policy that sets it is refused.
+
+FailureActionOverride:
+  action: enum(Audit,Enforce,audit,enforce) The action in these namespaces.
+  namespaces: list<string> Namespace names, with wildcards.
+  namespaceSelector: Selector Selects namespaces by label.
+
+Deny:
+  conditions: Conditions|list<Condition> When to fail. If absent, always.
+
+ValidateForEach:
+  list: string JMESPath for the elements. Each becomes the variable element.
+  elementScope: bool Whether patterns apply to the element, or else to the whole resource.
+  context: list<ContextEntry> Values loaded for each element.
+  preconditions: Conditions An element is skipped unless these hold.
+  pattern: any The form that the element must have.
+  anyPattern: any A list of patterns, of which one must fit.
+  deny: Deny Fails when its conditions hold.
+  foreach: list<ValidateForEach> Loops inside this one.
+
+PodSecurity:
+  level: enum(privileged,baseline,restricted) The standard.
+  version: enum(latest,v1.19,v1.20,v1.21,v1.22,v1.23,v1.24,v1.25,v1.26,v1.27,v1.28,v1.29,v1.30,v1.31,v1.32) The Kubernetes release whose standard applies.
+  exclude: list<PodSecurityExclusion> Violations to overlook.
+
+PodSecurityExclusion:
+  controlName: string! The control, as the Pod Security Standards name it.
+  images: list<string> Limits the exclusion to containers with these images, with wildcards.
+  restrictedField: string Limits the exclusion to this field.
+  values: list<string> The values that the field may then have.
+
+# Mutate
+
+Mutate:
+  patchStrategicMerge: any A partial resource to merge in, with anchors.
+  patchesJson6902: string A JSON Patch, as YAML or JSON text.
+  foreach: list<MutateForEach> Patches once for each element of a list.
+  targets: list<MutateTarget> Stored resources to patch in place of the one that matched.
+  mutateExistingOnPolicyUpdate: bool Whether targets are also patched when the policy is created or changed.
+
+MutateForEach:
+  list: string JMESPath for the elements. Each becomes the variable element.
+  order: enum(Ascending,Descending) The direction in which to walk the list.
+  context: list<ContextEntry> Values loaded for each element.
+  preconditions: Conditions An element is skipped unless these hold.
+  patchStrategicMerge: any A partial resource to merge in, with anchors.
+  patchesJson6902: string A JSON Patch, as YAML or JSON text.
+  foreach: list<MutateForEach> Loops inside this one.
+
+MutateTarget:
+  apiVersion: string The target's group and version.
+  kind: string The target's kind, or KIND/SUBRESOURCE.
+  name: string The target's name, with wildcards. If absent, every name.
+  namespace: string The target's namespace, with wildcards. If absent, every namespace.
+  uid: string The target's uid.
+  selector: Selector Selects targets by label.
+  context: list<ContextEntry> Values loaded for each target.
+  preconditions: Conditions|list<Condition> A target is skipped unless these hold.
+
+# Generate
+
+Generate:
+  apiVersion: string The new resource's group and version.
+  kind: string The new resource's kind.
+  name: string The new resource's name.
+  namespace: string The new resource's namespace.
+  uid: string Has no effect.
+  data: any The new resource's content.
+  clone: Clone A resource to copy.
+  cloneList: CloneList Several resources to copy.
+  foreach: list<GenerateForEach> Generates once for each element of a list.
+  synchronize: bool Whether the new resource keeps following the rule, its trigger and its source.
+  generateExisting: bool Whether resources that were stored before the policy are triggers too.
+  orphanDownstreamOnPolicyDelete: bool Whether what was generated stays when the rule is deleted.
+
+GenerateForEach:
+  list: string JMESPath for the elements. Each becomes the variable element.
+  context: list<ContextEntry> Values loaded for each element.
+  preconditions: Conditions An element is skipped unless these hold.
+  apiVersion: string The new resource's group and version.
+  kind: string The new resource's kind.
+  name: string The new resource's name.
+  namespace: string The new resource's namespace.
+  uid: string Has no effect.
+  data: any The new resource's content.
+  clone: Clone A resource to copy.
+  cloneList: CloneList Several resources to copy.
+
+Clone:
+  name: string The source's name.
+  namespace: string The source's namespace.
+
+CloneList:
+  kinds: list<string> The sources' kinds, each as [GROUP/]VERSION/KIND.
+  namespace: string The sources' namespace.
+  selector: Selector Selects sources by label.
+
+# Exceptions
+
+PolicyException:
+  $doc: Exempts some resources from named rules.
+  apiVersion: string kyverno.io/v2 or kyverno.io/v2beta1.
+  kind: string PolicyException.
+  metadata: object The name, namespace, labels and annotations.
+  spec: ExceptionSpec! What is exempt, and from what.
+
+ExceptionSpec:
+  exceptions: list<ExceptedRules>! The rules to skip.
+  match: Filters! The requests and resources that are exempt.
+  conditions: StrictConditions The exception applies only if these hold.
+  podSecurity: list<PodSecurityExclusion> Exempts from these controls alone, in a podSecurity rule.
+  background: bool Whether it also applies to stored resources. True if absent.
+
+ExceptedRules:
+  policyName: string! NAME for a ClusterPolicy, NAMESPACE/NAME for a Policy.
+  ruleNames: list<string>! Rule names, with wildcards.
+
+# Cleanup
+
+ClusterCleanupPolicy:
+  $doc: Deletes matching resources anywhere in the cluster, on a schedule.
+  apiVersion: string kyverno.io/v2 or kyverno.io/v2beta1.
+  kind: string ClusterCleanupPolicy.
+  metadata: object The name, labels and annotations.
+  spec: CleanupSpec! What to delete, and when.
+  status: object When the policy last ran.
+
+CleanupPolicy:
+  $doc: Deletes matching resources in the policy's own namespace, on a schedule.
+  apiVersion: string kyverno.io/v2 or kyverno.io/v2beta1.
+  kind: string CleanupPolicy.
+  metadata: object The name, namespace, labels and annotations.
+  spec: CleanupSpec! What to delete, and when.
+  status: object When the policy last ran.
+
+CleanupSpec:
+  schedule: string! When to run, in cron's five fields.
+  match: Filters! The resources to consider.
+  exclude: Filters Those of them to keep.
+  context: list<ContextEntry> Values that the conditions can read as variables.
+  conditions: StrictConditions A resource, the variable target, is deleted only if these hold.
+  deletionPropagationPolicy: enum(Foreground,Background,Orphan) What happens to a deleted resource's dependents.
+
+# Global context
+
+GlobalContextEntry:
+  $doc: Data that is kept in memory for any policy to read through globalReference.
+  apiVersion: string kyverno.io/v2, kyverno.io/v2beta1 or kyverno.io/v2alpha1.
+  kind: string GlobalContextEntry.
+  metadata: object The name, labels and annotations.
+  spec: GlobalContextSpec! Where the data comes from.
+  status: object When the data was last fetched.
+
+GlobalContextSpec:
+  kubernetesResource: WatchedResource A list of resources, kept current by a watch.
+  apiCall: PolledCall The answer to an HTTP request, fetched at intervals.
+  projections: list<Projection> Named views of the data.
+
+WatchedResource:
+  group: string The API group. Empty for the core group.
+  version: string! The API version.
+  resource: string! The plural name in lower case, such as deployments.
+  namespace: string If absent, every namespace.
+
+PolledCall:
+  urlPath: string A path on the API server, as kubectl get --raw takes it.
+  service: ServiceCall Another server. The operator must have allowed its host.
+  method: enum(GET,POST) The HTTP method. [default GET]
+  data: list<RequestField> The members of a POST's JSON body.
+  refreshInterval: string The time between calls, such as 30s or 1h. [default 10m]
+  retryLimit: int How many times a failed call is tried. [default 3]
+
+Projection:
+  name: string! Read as ENTRY.NAME.
+  jmesPath: string! Evaluated on the data.
