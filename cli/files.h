@@ -1,0 +1,34 @@
+#pragma once
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/value/diagnostic.h"
+#include "engine/value/node.h"
+#include "engine/value/yaml.h"
+
+// Reading and writing files. Wherever a path is read, "-" is standard input, which may be named
+// more than once and is called "<stdin>" in messages.
+namespace usher::cli {
+
+[[nodiscard]] Result<std::string> read_file(const std::string& path);
+// Replaces the file, and makes the directories above it.
+[[nodiscard]] Result<void> write_file(const std::string& path, std::string_view text);
+
+// Every document of a YAML or JSON file.
+[[nodiscard]] Result<std::vector<Node>> read_documents(const std::string& path,
+                                                       YamlOptions options = {});
+
+struct InputFile {
+  std::string path;
+  bool named = true;  // false when it was found in a directory
+};
+// Each path that is a file, and the .yaml, .yml and .json files at any depth under each that is a
+// directory, sorted, leaving out names that begin with a dot. A path that is missing is an error.
+[[nodiscard]] Result<std::vector<InputFile>> find_input_files(std::span<const std::string> paths);
+
+// The diagnostic, followed by the line of the file that it points at and a caret.
+std::string describe(const Diagnostic& diagnostic);
+
+}  // namespace usher::cli

@@ -1,0 +1,28 @@
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+#include "cli/version.h"
+
+int main(int argc, char** argv) {
+  using namespace usher::cli;
+  const Command usher{
+      .name = "usher",
+      .summary = "usher validates, mutates and generates Kubernetes resources by Kyverno policies",
+      .details = R"(
+The same engine answers an API server's admission reviews and checks files offline, so a policy that
+passes its tests behaves the same in a cluster.)",
+      .examples = R"(
+  usher apply policies/ --resource deployment.yaml      check a manifest
+  helm template ./chart | usher apply policies/ -r -    check a chart
+  usher test policies/                                  run every kyverno-test.yaml
+  usher serve --policies policies/                      answer admission reviews, without a cluster)",
+      .subcommands =
+          {
+              version_command(),
+          },
+  };
+  std::vector<std::string> words(argv + 1, argv + argc);
+  if (words == std::vector<std::string>{"--version"}) words = {"version"};
+  return run_command(usher, words);
+}
