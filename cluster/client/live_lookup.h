@@ -1,0 +1,52 @@
+#pragma once
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cluster/client/cluster.h"
+#include "engine/lookup/lookup.h"
+
+namespace usher::cluster {
+
+struct LookupOptions {
+  // Where an `apiCall` with a `service` may go: "host" or "host:port", where the host may start
+  // with
+  // "*." for its subdomains. Every other host is refused.
+  std::vector<std::string> service_hosts;
+  std::size_t reply_limit = std::size_t{32} << 20;
+  std::chrono::milliseconds timeout{8'000};
+  // Answers Lookup::global_entry. Without it no entry exists.
+  std::function<Result<Value>(std::string_view name, Arena& arena)> global_entry;
+};
+
+// The Lookup of a live cluster. Namespaces, RoleBindings and ClusterRoleBindings come from watches,
+// and the rest from the API server at the time of asking. A call to a service carries none of our
+// credentials and follows no redirect.
+class LiveLookup final : public Lookup {
+ public:
+  // Starts the watches.
+  LiveLookup(Cluster& cluster, LookupOptions options);
+  ~LiveLookup() override;
+
+  // Whether discovery and the watches have loaded. A replica is not ready before.
+  bool synced() const;
+
+  std::vector<kube::ApiResource> resources(const kube::KindSelector& selector) const override;
+  std::optional<kube::ApiResource> resource_named(std::string_view group, std::string_view version,
+                                                  std::string_view plural) const override;
+  Result<UserRoles> roles_of(Value user_info) const override;
+  Result<Value> namespace_labels(std::string_view name, Arena& arena) const override;
+  Result<Value> get(const kube::ObjectRef& ref, std::string_view subresource,
+                    Arena& arena) const override;
+  Result<std::vector<Value>> list(const ListQuery& query, Arena& arena) const override;
+  Result<Value> call(const ApiCall& call, Arena& arena) const override;
+  Result<Value> global_entry(std::string_view name, Arena& arena) const override;
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace usher::cluster
