@@ -1,6 +1,7 @@
 # Each folder uses only those above it. None opens a socket or a file, or reads a clock.
 usher_layer(engine/value LINKS fmt::fmt simdjson::simdjson PkgConfig::yaml)
 usher_layer(engine/kube USES engine/value LINKS PkgConfig::re2)
+usher_embed(usher_engine_kube engine/kube/builtin_kinds.txt)
 usher_layer(engine/lookup USES engine/kube)
 usher_layer(engine/jmespath USES engine/kube LINKS OpenSSL::Crypto)
 usher_layer(engine/context USES engine/jmespath engine/lookup)

@@ -10,6 +10,8 @@ namespace usher::kube {
 struct Quantity {
   enum class Format { kDecimal, kBinary, kExponent };
 
+  static constexpr __int128 kMostNanos = __int128{1} << 122;  // about 5e27 units
+
   // In billionths. As in Kubernetes, anything finer rounds away from zero, and the huge saturate.
   __int128 nanos = 0;
   Format format = Format::kDecimal;

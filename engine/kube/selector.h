@@ -28,6 +28,8 @@ class LabelSelector {
     Operator op;
     std::vector<std::string> values;
   };
+  [[nodiscard]] Result<void> add(Requirement requirement);
+
   std::vector<Requirement> requirements_;
 };
 
