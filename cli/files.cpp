@@ -8,6 +8,7 @@
 #include <memory>
 #include <system_error>
 
+#include "cli/console.h"
 #include "engine/value/encoding.h"
 
 namespace usher::cli {
@@ -34,7 +35,7 @@ Result<std::string> read_all(std::FILE* file, const std::string& path) {
   return text;
 }
 
-Result<void> find_under(const fs::path& directory, std::vector<fs::path>& ancestors,
+Result<void> find_under(const fs::path& directory, Depth depth, std::vector<fs::path>& ancestors,
                         std::vector<InputFile>& found) {
   std::error_code code;
   const fs::path real = fs::canonical(directory, code);
@@ -49,7 +50,11 @@ Result<void> find_under(const fs::path& directory, std::vector<fs::path>& ancest
   for (const fs::path& entry : entries) {
     const fs::path extension = entry.extension();
     if (fs::is_directory(entry, code)) {
-      USHER_CHECK(find_under(entry, ancestors, found));
+      std::vector<InputFile> below;
+      USHER_CHECK(find_under(entry, Depth::kAny, ancestors, depth == Depth::kAny ? found : below));
+      if (!below.empty()) {
+        print_warning({{entry}, "this subdirectory is not read; name it too, or add --recursive"});
+      }
     } else if (extension == ".yaml" || extension == ".yml" || extension == ".json") {
       found.push_back({entry.lexically_normal(), false});
     }
@@ -89,7 +94,7 @@ Result<std::vector<Node>> read_documents(const std::string& path, YamlOptions op
   return parse_yaml(text, path == "-" ? kStandardInput : path, options);
 }
 
-Result<std::vector<InputFile>> find_input_files(std::span<const std::string> paths) {
+Result<std::vector<InputFile>> find_input_files(std::span<const std::string> paths, Depth depth) {
   std::vector<InputFile> found;
   for (const std::string& path : paths) {
     if (path.starts_with("http://") || path.starts_with("https://")) {
@@ -99,7 +104,7 @@ Result<std::vector<InputFile>> find_input_files(std::span<const std::string> pat
     std::error_code code;
     if (path != "-" && fs::is_directory(path, code)) {
       std::vector<fs::path> ancestors;
-      USHER_CHECK(find_under(path, ancestors, found));
+      USHER_CHECK(find_under(path, depth, ancestors, found));
     } else if (code) {
       return io_error(path, "read", code);
     } else {

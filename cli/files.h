@@ -24,9 +24,14 @@ struct InputFile {
   std::string path;
   bool named = true;  // false when it was found in a directory
 };
-// Each path that is a file, and the .yaml, .yml and .json files at any depth under each that is a
-// directory, sorted, leaving out names that begin with a dot. A path that is missing is an error.
-[[nodiscard]] Result<std::vector<InputFile>> find_input_files(std::span<const std::string> paths);
+enum class Depth {
+  kAny,
+  kTop,  // with a warning for each directory below that holds input files
+};
+// Each path that is a file, and the .yaml, .yml and .json files under each that is a directory,
+// sorted, leaving out names that begin with a dot. A path that is missing is an error.
+[[nodiscard]] Result<std::vector<InputFile>> find_input_files(std::span<const std::string> paths,
+                                                              Depth depth = Depth::kAny);
 
 // The diagnostic, followed by the line of the file that it points at and a caret.
 std::string describe(const Diagnostic& diagnostic);

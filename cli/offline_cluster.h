@@ -22,9 +22,8 @@ class OfflineCluster : public Lookup {
   [[nodiscard]] static Result<std::shared_ptr<const OfflineCluster>> load(
       std::span<const std::string> paths);
 
-  // `object` as an API server would place it: in "default" when it is namespaced and names no
-  // namespace, and in none when it is cluster-scoped.
-  Value placed(Value object, Arena& arena) const;
+  // `object`, in `ns` if it names no namespace and its kind is not known to be cluster-scoped.
+  Value placed(Value object, std::string_view ns, Arena& arena) const;
   // The stored object with this group, kind, namespace and name; null when there is none.
   Value find(const kube::ObjectRef& ref) const;
 
@@ -41,6 +40,9 @@ class OfflineCluster : public Lookup {
   Result<Value> global_entry(std::string_view name, Arena& arena) const override;
 
  private:
+  std::optional<kube::ApiResource> resource_of(kube::GroupVersionKind kind) const;
+  kube::ObjectRef key_of(const kube::ObjectRef& ref) const;
+
   std::vector<kube::ApiResource> custom_;
   // By identity, with the group in place of the apiVersion.
   std::map<kube::ObjectRef, Document> objects_;

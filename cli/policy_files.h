@@ -9,9 +9,16 @@
 
 namespace usher::cli {
 
+// A policy that has the right fields, and that a cluster would still refuse.
+struct InvalidPolicy {
+  std::string name;
+  Diagnostic fault;
+};
+
 struct PolicyFiles {
   std::vector<std::shared_ptr<const Policy>> policies;
   std::vector<std::shared_ptr<const PolicyException>> exceptions;
+  std::vector<InvalidPolicy> invalid;  // only from load_policies_for_checking
 };
 
 // Compiles the policies and PolicyExceptions in files, directories and "-", in order. The first
@@ -20,5 +27,8 @@ struct PolicyFiles {
 // to the caller.
 [[nodiscard]] Result<PolicyFiles> load_policies(std::span<const std::string> paths,
                                                 CompileOptions options = {});
+
+// The same for `apply` and `test`, which report an invalid policy and go on with the rest.
+[[nodiscard]] Result<PolicyFiles> load_policies_for_checking(std::span<const std::string> paths);
 
 }  // namespace usher::cli

@@ -1,0 +1,105 @@
+#include "cli/policy_files.h"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/core.h>
+
+#include "cli/console.h"
+#include "cli/files.h"
+#include "cli/manifests.h"
+#include "engine/kube/object.h"
+
+namespace usher::cli {
+namespace {
+
+constexpr std::array<std::string_view, 7> kKyvernoKinds{
+    "ClusterPolicy",        "Policy",        "PolicyException",   "CleanupPolicy",
+    "ClusterCleanupPolicy", "UpdateRequest", "GlobalContextEntry"};
+
+// Passing over a document that was meant as a policy would leave its rules unchecked.
+Result<void> check_not_meant_as_policy(const Node& document) {
+  const auto [group, version, kind] = kube::gvk_of(document.value());
+  if (group == "policies.kyverno.io" ||
+      (group == "admissionregistration.k8s.io" && kind.find("AdmissionPolicy") != kind.npos)) {
+    return fail(document["kind"].where(),
+                fmt::format("{} of {} is written in CEL, which usher does not run", kind, group),
+                Cause::kUnsupported);
+  }
+  const auto known = std::ranges::find(kKyvernoKinds, kind);
+  if (group == "kyverno.io" && known == kKyvernoKinds.end()) {
+    return fail(document["kind"].where(), fmt::format("unknown kind \"{}\" in kyverno.io{}", kind,
+                                                      did_you_mean(kind, kKyvernoKinds)));
+  }
+  const Value spec = document.value()["spec"];
+  const bool has_policy_rules = std::ranges::any_of(spec["rules"].items(), [](Value rule) {
+    return rule.find("validate") != nullptr || rule.find("mutate") != nullptr ||
+           rule.find("generate") != nullptr;
+  });
+  if (has_policy_rules && (kind.empty() || known != kKyvernoKinds.end())) {
+    return fail(
+        document[kind.empty() ? "kind" : "apiVersion"].where(),
+        "a policy needs `apiVersion: kyverno.io/v1`, and `kind: ClusterPolicy` or `Policy`");
+  }
+  if (kind == "PolicyException" && spec.find("exceptions") != nullptr) {
+    return fail(document["apiVersion"].where(), "an exception needs `apiVersion: kyverno.io/v2`");
+  }
+  return {};
+}
+
+bool is_ours(const Node& document) {
+  return Policy::is_policy(document.value()) || PolicyException::is_exception(document.value());
+}
+
+Result<std::vector<Node>> read_policy_documents(const InputFile& file) {
+  // A repeated key is a fault in a policy, and none in the manifests beside it.
+  const auto strict = read_documents(file.path, {.refuse_repeated_keys = true});
+  USHER_TRY(const auto documents, strict ? strict : read_documents(file.path));
+  std::vector<Node> objects;
+  for (const Node& document : documents) open_lists(document, objects);
+  for (const Node& object : objects) {
+    if (!is_ours(object)) USHER_CHECK(check_not_meant_as_policy(object));
+  }
+  std::erase_if(objects, [](const Node& object) { return !is_ours(object); });
+  if (!objects.empty()) USHER_CHECK(strict);
+  if (objects.empty() && file.named) print_warning({{file.path}, "this file holds no policy"});
+  return objects;
+}
+
+Result<PolicyFiles> load(std::span<const std::string> paths, CompileOptions options,
+                         bool list_invalid) {
+  PolicyFiles loaded;
+  USHER_TRY(const auto files, find_input_files(paths));
+  for (const InputFile& file : files) {
+    USHER_TRY(const auto documents, read_policy_documents(file));
+    for (const Node& document : documents) {
+      if (PolicyException::is_exception(document.value())) {
+        USHER_TRY(auto exception, PolicyException::compile(document));
+        loaded.exceptions.push_back(std::move(exception));
+        continue;
+      }
+      auto policy = Policy::compile(document, options);
+      if (policy) {
+        loaded.policies.push_back(*std::move(policy));
+        continue;
+      }
+      if (!list_invalid || policy.error().cause == Cause::kUnsupported) {
+        return tl::make_unexpected(std::move(policy).error());
+      }
+      loaded.invalid.push_back({std::string(kube::name_of(document.value())), policy.error()});
+    }
+  }
+  return loaded;
+}
+
+}  // namespace
+
+Result<PolicyFiles> load_policies(std::span<const std::string> paths, CompileOptions options) {
+  return load(paths, options, false);
+}
+
+Result<PolicyFiles> load_policies_for_checking(std::span<const std::string> paths) {
+  return load(paths, {.variables_are_supplied = true}, true);
+}
+
+}  // namespace usher::cli
