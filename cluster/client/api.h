@@ -82,7 +82,7 @@ struct RawReply {
 // their apiVersion and kind.
 class Api {
  public:
-  // Checks the configuration, and opens no connection yet.
+  // Reads the credentials, running any plugin, and opens no connection yet.
   [[nodiscard]] static Result<Api> connect(ClusterConfig config, ApiOptions options = {});
 
   [[nodiscard]] Api with_stop(std::stop_token stop) const;

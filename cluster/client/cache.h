@@ -52,7 +52,7 @@ class Cache {
 
   const WatchSpec& spec() const;
 
-  // Whether a first list has arrived whole, and subscribers have heard it. Never false again.
+  // Whether a first list has arrived whole, and every `on_change` has heard it. Never false again.
   bool synced() const;
   // False when stopped first, or when `timeout` passes or a list fails for good (403, 404).
   bool wait_synced(const std::stop_token& stop, std::chrono::milliseconds timeout) const;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cluster/client/cluster.h"
+#include "cluster/client/waiting.h"
 #include "engine/lookup/lookup.h"
 
 namespace usher::cluster {
@@ -28,10 +29,12 @@ class LiveLookup final : public Lookup {
  public:
   // Starts the watches.
   LiveLookup(Cluster& cluster, LookupOptions options);
-  ~LiveLookup() override;
 
   // Whether discovery and the watches have loaded. A replica is not ready before.
   bool synced() const;
+
+  // A cheap view whose calls end by `deadline`, or at `stop`, if their own timeout is later.
+  std::unique_ptr<Lookup> until(Clock::time_point deadline, std::stop_token stop = {}) const;
 
   std::vector<kube::ApiResource> resources(const kube::KindSelector& selector) const override;
   std::optional<kube::ApiResource> resource_named(std::string_view group, std::string_view version,
@@ -46,7 +49,12 @@ class LiveLookup final : public Lookup {
 
  private:
   struct Parts;
-  std::unique_ptr<Parts> parts_;
+  std::chrono::milliseconds time_left() const;
+  Api api() const;
+
+  std::shared_ptr<Parts> parts_;
+  Clock::time_point deadline_ = Clock::time_point::max();
+  std::stop_token stop_;
 };
 
 }  // namespace usher::cluster

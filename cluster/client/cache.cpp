@@ -1,0 +1,254 @@
+#include "cluster/client/cache.h"
+
+#include <condition_variable>
+#include <shared_mutex>
+#include <thread>
+
+#include <fmt/core.h>
+
+#include "cluster/client/waiting.h"
+#include "engine/kube/object.h"
+#include "engine/value/build.h"
+#include "telemetry/log.h"
+
+namespace usher::cluster {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Backoff kRetry{100ms, 5s};
+
+// Sorts by namespace, then name.
+std::string key_of(std::string_view ns, std::string_view name) {
+  return std::string(ns) + '\0' + std::string(name);
+}
+
+std::string key_of(Value object) {
+  return key_of(kube::namespace_of(object), kube::name_of(object));
+}
+
+std::string_view version_of(Value object) {
+  return object["metadata"]["resourceVersion"].as_string();
+}
+
+}  // namespace
+
+class Cache::State {
+ public:
+  struct Subscriber {
+    std::function<void(const Change&)> on_change;
+    std::function<void()> on_synced;
+  };
+  using Objects = std::map<std::string, Document, std::less<>>;
+
+  explicit State(WatchSpec watched)
+      : spec(std::move(watched)),
+        options_{spec.ns, spec.label_selector, spec.field_selector, spec.keep == Keep::kMetadata} {}
+
+  void follow(const Api& api) {
+    const std::stop_token& stop = api.stop_token();
+    int failures = 0;
+    while (!stop.stop_requested()) {
+      const Clock::time_point start = Clock::now();
+      const bool listing = version_.empty();
+      const ApiResult<void> result = listing ? relist(api) : watch(api);
+      if (stop.stop_requested()) return;
+      if (result && listing) continue;
+      if (Clock::now() - start > 10s) failures = 0;
+      if (!result) {
+        // Only after silence or a request to slow down is the version surely still good.
+        if (result.error().code != 0 && result.error().code != 429) version_.clear();
+        if (!result.error().expired()) report(result.error());
+      }
+      if (!result || Clock::now() - start < 1s) sleep_for(stop, kRetry.after(++failures));
+    }
+  }
+
+  const WatchSpec spec;
+
+  // Held while subscribers are told of a change, and taken before `mutex`.
+  std::mutex delivering;
+  std::map<std::uint64_t, Subscriber> subscribers;
+  std::uint64_t next_subscriber = 0;
+
+  // Only the cache's thread writes what this guards, so that thread reads without it.
+  mutable std::shared_mutex mutex;
+  mutable std::condition_variable_any changed;
+  Objects objects;
+  bool synced = false;
+  std::optional<ApiError> error;
+
+  std::jthread thread;
+
+ private:
+  Document trimmed(Value object) const {
+    if (spec.keep == Keep::kAll) return Document::copy_of(object);
+    Arena arena;
+    return Document::copy_of(
+        with(object, "metadata", without(object["metadata"], "managedFields", arena), arena));
+  }
+
+  void tell(const Change& change) {
+    for (const auto& [id, subscriber] : subscribers) {
+      if (subscriber.on_change) subscriber.on_change(change);
+    }
+  }
+
+  void report(const std::optional<ApiError>& fault) {
+    if (!fault && !error) return;
+    if (fault && (!error || error->code != fault->code)) {
+      log::warn("cannot watch a resource, and will keep trying",
+                {{"resource", spec.resource.plural}, {"error", fault->message}});
+    }
+    const std::lock_guard lock(mutex);
+    error = fault;
+    changed.notify_all();
+  }
+
+  ApiResult<void> relist(const Api& api) {
+    Objects listed;
+    USHER_TRY(version_, api.for_each(spec.resource, options_, [&](Value item) {
+      std::string key = key_of(item);
+      const auto known = objects.find(key);
+      const bool same =
+          known != objects.end() && version_of(known->second.value()) == version_of(item);
+      listed.emplace(std::move(key), same ? known->second : trimmed(item));
+    }));
+    replace(std::move(listed));
+    report(std::nullopt);
+    if (version_.empty()) return no_answer("the resource cannot be watched");
+    return {};
+  }
+
+  void replace(Objects other) {
+    const std::lock_guard delivery(delivering);
+    {
+      const std::lock_guard lock(mutex);
+      objects.swap(other);
+    }
+    for (const auto& [key, after] : objects) {
+      const auto old = other.extract(key);
+      const Document before = old ? old.mapped() : Document();
+      if (!before.value().same_as(after.value())) tell({before, after});
+    }
+    for (const auto& [key, before] : other) tell({before, {}});
+    if (synced) return;
+    {
+      const std::lock_guard lock(mutex);
+      synced = true;
+    }
+    for (const auto& [id, subscriber] : subscribers) {
+      if (subscriber.on_synced) subscriber.on_synced();
+    }
+    changed.notify_all();
+  }
+
+  ApiResult<void> watch(const Api& api) {
+    return api.watch(spec.resource, options_, version_, [this](std::string_view type, Value item) {
+      version_ = version_of(item);
+      report(std::nullopt);
+      if (type == "BOOKMARK") return;
+      Change change;
+      (type == "DELETED" ? change.before : change.after) = trimmed(item);
+      const std::lock_guard delivery(delivering);
+      {
+        const std::lock_guard lock(mutex);
+        if (type == "DELETED") {
+          objects.erase(key_of(item));
+        } else {
+          change.before = std::exchange(objects[key_of(item)], change.after);
+        }
+      }
+      tell(change);
+    });
+  }
+
+  const ListOptions options_;
+  std::string version_;  // where the watch goes on from; empty when a list is due
+};
+
+Cache::Cache(const Api& api, WatchSpec spec) : state_(std::make_shared<State>(std::move(spec))) {
+  state_->thread = std::jthread([state = state_.get(), api](std::stop_token stop) {
+    state->follow(api.with_stop(std::move(stop)).with_timeout(1min).unthrottled());
+  });
+}
+
+// A Subscription may keep the state alive, but not the thread.
+Cache::~Cache() { state_->thread = {}; }
+
+const WatchSpec& Cache::spec() const { return state_->spec; }
+
+bool Cache::synced() const {
+  const std::shared_lock lock(state_->mutex);
+  return state_->synced;
+}
+
+bool Cache::wait_synced(const std::stop_token& stop, std::chrono::milliseconds timeout) const {
+  std::shared_lock lock(state_->mutex);
+  state_->changed.wait_for(lock, stop, timeout, [this] {
+    return state_->synced || (state_->error && !state_->error->transient());
+  });
+  return state_->synced;
+}
+
+bool Cache::wait_synced(const std::stop_token& stop) const {
+  std::shared_lock lock(state_->mutex);
+  return state_->changed.wait(lock, stop, [this] { return state_->synced; });
+}
+
+std::optional<ApiError> Cache::error() const {
+  const std::shared_lock lock(state_->mutex);
+  return state_->error;
+}
+
+std::optional<Document> Cache::find(std::string_view ns, std::string_view name) const {
+  const std::string key = key_of(state_->spec.resource.namespaced ? ns : "", name);
+  const std::shared_lock lock(state_->mutex);
+  const auto found = state_->objects.find(key);
+  if (found == state_->objects.end()) return std::nullopt;
+  return found->second;
+}
+
+std::vector<Document> Cache::list(std::string_view ns) const {
+  const std::string prefix = ns.empty() ? "" : key_of(ns, "");
+  std::vector<Document> found;
+  const std::shared_lock lock(state_->mutex);
+  for (auto entry = state_->objects.lower_bound(prefix);
+       entry != state_->objects.end() && entry->first.starts_with(prefix); ++entry) {
+    found.push_back(entry->second);
+  }
+  return found;
+}
+
+std::size_t Cache::size() const {
+  const std::shared_lock lock(state_->mutex);
+  return state_->objects.size();
+}
+
+Subscription Cache::subscribe(std::function<void(const Change&)> on_change,
+                              std::function<void()> on_synced) {
+  const std::lock_guard delivery(state_->delivering);
+  if (on_change) {
+    for (const Document& object : list()) on_change({{}, object});
+  }
+  if (on_synced && synced()) on_synced();
+  const std::uint64_t id = state_->next_subscriber++;
+  state_->subscribers[id] = {std::move(on_change), std::move(on_synced)};
+  return Subscription([state = state_, id] {
+    const std::lock_guard ending(state->delivering);
+    state->subscribers.erase(id);
+  });
+}
+
+std::shared_ptr<Cache> Caches::watch(const WatchSpec& spec) {
+  const std::string key = fmt::format(
+      "{}/{}/{}\n{}\n{}\n{}\n{}", spec.resource.group, spec.resource.version, spec.resource.plural,
+      spec.ns, spec.label_selector, spec.field_selector, static_cast<int>(spec.keep));
+  const std::lock_guard lock(mutex_);
+  std::erase_if(caches_, [](const auto& entry) { return entry.second.expired(); });
+  std::shared_ptr<Cache> cache = caches_[key].lock();
+  if (!cache) caches_[key] = cache = std::make_shared<Cache>(api_, spec);
+  return cache;
+}
+
+}  // namespace usher::cluster

@@ -1,0 +1,392 @@
+#include "cluster/client/http.h"
+
+#include <algorithm>
+#include <array>
+#include <condition_variable>
+#include <limits>
+#include <mutex>
+#include <thread>
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/ssl/error.hpp>
+#include <boost/asio/ssl/stream.hpp>
+#include <boost/beast/http/basic_parser.hpp>
+#include <boost/beast/http/rfc7230.hpp>
+#include <fmt/core.h>
+#include <netinet/tcp.h>
+#include <openssl/x509v3.h>
+#include <poll.h>
+
+#include "engine/value/text.h"
+
+namespace usher::cluster {
+namespace {
+
+namespace asio = boost::asio;
+namespace http = boost::beast::http;
+using asio::ip::tcp;
+using boost::beast::string_view;
+using boost::system::error_code;
+using namespace std::chrono_literals;
+
+constexpr std::size_t kMostIdle = 16;
+constexpr auto kLongestIdle = 50s;  // under the 60 s at which load balancers commonly hang up
+constexpr auto kConnectTimeout = 10s;
+
+tl::unexpected<Diagnostic> interrupted(const std::stop_token& stop) {
+  return fail(stop.stop_requested() ? "cancelled" : "timed out");
+}
+
+// The resolver cannot be interrupted, so it runs on a thread that the caller may leave behind.
+Result<std::vector<tcp::endpoint>> resolve(const Url& url, const HttpRequest& request) {
+  const auto port = static_cast<std::uint16_t>(parse_int(url.port).value_or(0));
+  error_code not_an_address;
+  const auto address = asio::ip::make_address(url.host, not_an_address);
+  if (!not_an_address) return std::vector{tcp::endpoint(address, port)};
+
+  struct Answer {
+    std::mutex mutex;
+    std::condition_variable_any arrived;
+    bool done = false;
+    error_code error;
+    std::vector<tcp::endpoint> endpoints;
+  };
+  const auto answer = std::make_shared<Answer>();
+  std::thread([answer, url] {
+    asio::io_context context;
+    error_code error;
+    const auto found = tcp::resolver(context).resolve(url.host, url.port, error);
+    const std::lock_guard lock(answer->mutex);
+    for (const auto& entry : found) answer->endpoints.push_back(entry.endpoint());
+    answer->error = error;
+    answer->done = true;
+    answer->arrived.notify_all();
+  }).detach();
+  std::unique_lock lock(answer->mutex);
+  if (!answer->arrived.wait_until(lock, request.stop, request.deadline,
+                                  [&] { return answer->done; })) {
+    return interrupted(request.stop);
+  }
+  if (answer->error) return fail(answer->error.message());
+  return answer->endpoints;
+}
+
+class ReplyParser final : public http::basic_parser<false> {
+ public:
+  explicit ReplyParser(const HttpRequest& request) : request_(request) {
+    eager(true);
+    header_limit(256 << 10);
+    body_limit(std::numeric_limits<std::uint64_t>::max());
+    skip(request.method == "HEAD" || request.method == "CONNECT");
+  }
+
+  HttpReply reply;
+  bool too_large = false;
+  bool abandoned = false;
+
+ private:
+  std::size_t take(string_view body) {
+    const std::string_view data(body.data(), body.size());
+    if (request_.on_data && reply.code == 200) {
+      abandoned = abandoned || !request_.on_data(data);
+    } else if (reply.body.size() + data.size() > request_.reply_limit) {
+      too_large = true;
+    } else {
+      reply.body += data;
+    }
+    return data.size();
+  }
+
+  void on_response_impl(int code, string_view, int, error_code&) override { reply.code = code; }
+  void on_field_impl(http::field name, string_view, string_view value, error_code&) override {
+    if (name == http::field::etag) reply.etag.assign(value.data(), value.size());
+    if (name == http::field::retry_after) reply.retry_after.assign(value.data(), value.size());
+  }
+  std::size_t on_body_impl(string_view body, error_code&) override { return take(body); }
+  std::size_t on_chunk_body_impl(std::uint64_t, string_view body, error_code&) override {
+    return take(body);
+  }
+  void on_request_impl(http::verb, string_view, string_view, int, error_code&) override {}
+  void on_header_impl(error_code&) override {}
+  void on_body_init_impl(const boost::optional<std::uint64_t>&, error_code&) override {}
+  void on_chunk_header_impl(std::uint64_t, string_view, error_code&) override {}
+  void on_finish_impl(error_code&) override {}
+
+  const HttpRequest& request_;
+};
+
+Result<std::string> serialize(const HttpRequest& request, const Url& url) {
+  const auto is_token = [](std::string_view text) {
+    return !text.empty() && std::ranges::all_of(text, http::detail::is_token_char);
+  };
+  if (!is_token(request.method)) return fail("the method is not a word");
+  std::string out = fmt::format("{} {} HTTP/1.1\r\nHost: {}\r\nUser-Agent: usher\r\n",
+                                request.method, escape_target(request.target), url.authority());
+  for (const auto& [name, value] : request.headers) {
+    const std::string lower = to_lower(name);
+    if (!is_token(name) || lower == "host" || lower == "content-length" ||
+        lower == "transfer-encoding" || value.find_first_of("\r\n") != std::string::npos) {
+      return fail(fmt::format("the header \"{}\" cannot be sent", name));
+    }
+    out += fmt::format("{}: {}\r\n", name, value);
+  }
+  if (!request.body.empty() || request.method.starts_with('P')) {
+    out += fmt::format("Content-Length: {}\r\n", request.body.size());
+  }
+  out += "\r\n";
+  out += request.body;
+  return out;
+}
+
+// A connection that its caller's thread drives. After any failure it is fit only to be destroyed.
+class Connection {
+ public:
+  explicit Connection(asio::ssl::context& tls) : stream_(context_, tls) {}
+
+  Result<void> open(const Origin& origin, HttpRequest limits) {
+    limits.deadline = std::min(limits.deadline, Clock::now() + kConnectTimeout);
+    USHER_CHECK(connect(origin.proxy.value_or(origin.url), limits));
+    if (origin.proxy) USHER_CHECK(tunnel(origin.url, limits));
+    return origin.url.tls ? handshake(origin, limits) : Result<void>();
+  }
+
+  Result<HttpReply> exchange(std::string_view message, const HttpRequest& request) {
+    reusable_ = false;
+    answered_ = false;
+    while (!message.empty()) {
+      const asio::const_buffer data(message.data(), message.size());
+      USHER_CHECK(await(request, [&](Finish finish) {
+        secure_ ? stream_.async_write_some(data, finish) : socket().async_write_some(data, finish);
+      }));
+      message.remove_prefix(transferred_);
+    }
+    return read_reply(request);
+  }
+
+  bool answered() const { return answered_; }
+  bool reusable() const { return reusable_; }
+  // An idle connection that has something to read has been closed by the server.
+  bool still_open() {
+    pollfd watched{.fd = socket().native_handle(), .events = POLLIN};
+    return Clock::now() - last_used_ < kLongestIdle && ::poll(&watched, 1, 0) == 0;
+  }
+
+ private:
+  struct Finish {
+    Connection* connection;
+    void operator()(error_code error, std::size_t bytes = 0) const {
+      connection->outcome_ = error;
+      connection->transferred_ = bytes;
+    }
+  };
+
+  tcp::socket& socket() { return stream_.next_layer(); }
+
+  // Runs one asynchronous operation to its end, or to the request's.
+  Result<void> await(const HttpRequest& request, const std::function<void(Finish)>& start) {
+    outcome_.reset();
+    context_.restart();
+    start(Finish{this});
+    {
+      const std::stop_callback on_stop(request.stop, [this] { context_.stop(); });
+      context_.run_until(request.deadline);
+    }
+    if (!outcome_) {
+      error_code ignored;
+      std::ignore = socket().close(ignored);
+      context_.restart();
+      context_.run();
+      outcome_ = asio::error::operation_aborted;
+      return interrupted(request.stop);
+    }
+    if (*outcome_) return fail(outcome_->message());
+    return {};
+  }
+
+  Result<void> connect(const Url& url, const HttpRequest& request) {
+    USHER_TRY(const auto endpoints, resolve(url, request));
+    Result<void> result = fail("the host has no address");
+    auto untried = static_cast<int>(endpoints.size());
+    for (const tcp::endpoint& endpoint : endpoints) {
+      // An address that drops packets leaves time for the others.
+      HttpRequest share{.stop = request.stop};
+      share.deadline = Clock::now() + (request.deadline - Clock::now()) / untried--;
+      error_code ignored;
+      std::ignore = socket().close(ignored);
+      result = await(share, [&](Finish finish) { socket().async_connect(endpoint, finish); });
+      if (result) break;
+    }
+    USHER_CHECK(result);
+    // Probes find a server that vanished under a quiet watch, in half a minute.
+    const std::array<std::array<int, 3>, 5> options{{{IPPROTO_TCP, TCP_NODELAY, 1},
+                                                     {SOL_SOCKET, SO_KEEPALIVE, 1},
+                                                     {IPPROTO_TCP, TCP_KEEPIDLE, 15},
+                                                     {IPPROTO_TCP, TCP_KEEPINTVL, 5},
+                                                     {IPPROTO_TCP, TCP_KEEPCNT, 3}}};
+    for (const auto& [level, name, value] : options) {
+      ::setsockopt(socket().native_handle(), level, name, &value, sizeof value);
+    }
+    return {};
+  }
+
+  Result<void> tunnel(const Url& url, const HttpRequest& limits) {
+    const HttpRequest request{
+        .method = "CONNECT", .deadline = limits.deadline, .stop = limits.stop};
+    USHER_TRY(const HttpReply reply,
+              exchange(fmt::format("CONNECT {0} HTTP/1.1\r\nHost: {0}\r\n\r\n", url.authority()),
+                       request));
+    if (reply.code != 200) return fail(fmt::format("the proxy answered {}", reply.code));
+    return {};
+  }
+
+  Result<void> handshake(const Origin& origin, const HttpRequest& request) {
+    const std::string& name = origin.server_name.empty() ? origin.url.host : origin.server_name;
+    SSL* ssl = stream_.native_handle();
+    error_code is_name;
+    asio::ip::make_address(name, is_name);
+    if (SSL_set1_host(ssl, name.c_str()) != 1 ||
+        (is_name && SSL_set_tlsext_host_name(ssl, name.c_str()) != 1)) {
+      return fail(fmt::format("\"{}\" is not a server's name", name));
+    }
+    Result<void> result = await(request, [&](Finish finish) {
+      stream_.async_handshake(asio::ssl::stream_base::client, finish);
+    });
+    if (const long verdict = SSL_get_verify_result(ssl); !result && verdict != X509_V_OK) {
+      return fail(fmt::format("its certificate is not trusted: {}",
+                              X509_verify_cert_error_string(verdict)));
+    }
+    secure_ = true;
+    return result;
+  }
+
+  Result<HttpReply> read_reply(const HttpRequest& request) {
+    ReplyParser parser(request);
+    std::string unparsed;
+    while (!parser.is_done() && !parser.abandoned) {
+      const asio::mutable_buffer room(block_.data(), block_.size());
+      const Result<void> read = await(request, [&](Finish finish) {
+        secure_ ? stream_.async_read_some(room, finish) : socket().async_read_some(room, finish);
+      });
+      error_code error;
+      if (!read) {
+        const bool closed =
+            *outcome_ == asio::error::eof || *outcome_ == asio::ssl::error::stream_truncated;
+        if (!closed) return tl::make_unexpected(read.error());
+        if (!parser.is_header_done() || !parser.need_eof()) return fail("the server hung up");
+        return std::move(parser.reply);
+      }
+      answered_ = true;
+      unparsed.append(block_.data(), transferred_);
+      while (!unparsed.empty() && !parser.is_done() && !error) {
+        unparsed.erase(0, parser.put(asio::const_buffer(unparsed.data(), unparsed.size()), error));
+      }
+      if (error && error != http::error::need_more) return fail("bad HTTP: " + error.message());
+      if (parser.too_large || unparsed.size() > (1U << 20)) {
+        return fail(fmt::format("the reply is larger than {} bytes", request.reply_limit));
+      }
+    }
+    reusable_ =
+        parser.is_done() && parser.keep_alive() && unparsed.empty() && parser.reply.code >= 200;
+    last_used_ = Clock::now();
+    return std::move(parser.reply);
+  }
+
+  asio::io_context context_{1};
+  asio::ssl::stream<tcp::socket> stream_;
+  std::optional<error_code> outcome_;
+  std::size_t transferred_ = 0;
+  bool secure_ = false;
+  bool answered_ = false;
+  bool reusable_ = false;
+  Clock::time_point last_used_;
+  std::array<char, 16 << 10> block_;
+};
+
+class Pool final : public HttpClient {
+ public:
+  explicit Pool(Origin origin) : origin_(std::move(origin)) {}
+
+  Result<void> load_certificates() {
+    if (!origin_.url.tls) return {};
+    SSL_CTX_set_min_proto_version(tls_.native_handle(), TLS1_2_VERSION);
+    tls_.set_verify_mode(origin_.skip_verify ? asio::ssl::verify_none : asio::ssl::verify_peer);
+    // As in Go, a certificate that was given as trusted need not be a root.
+    X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(tls_.native_handle()),
+                                X509_V_FLAG_PARTIAL_CHAIN);
+    error_code error;
+    if (origin_.authorities.empty()
+            ? tls_.set_default_verify_paths(error)
+            : tls_.add_certificate_authority(asio::buffer(origin_.authorities), error)) {
+      return fail("cannot read the certificate authority as PEM: " + error.message());
+    }
+    if (origin_.certificate.empty()) return {};
+    if (tls_.use_certificate_chain(asio::buffer(origin_.certificate), error) ||
+        tls_.use_private_key(asio::buffer(origin_.key), asio::ssl::context::pem, error)) {
+      return fail("cannot use the client certificate and key: " + error.message());
+    }
+    return {};
+  }
+
+  Result<HttpReply> send(const HttpRequest& request) override {
+    return attempt(request).map_error([this](const Diagnostic& fault) {
+      return Diagnostic{{}, fmt::format("{}: {}", origin_.url.authority(), fault.message)};
+    });
+  }
+
+ private:
+  Result<HttpReply> attempt(const HttpRequest& request) {
+    USHER_TRY(const std::string message, serialize(request, origin_.url));
+    while (!request.stop.stop_requested() && Clock::now() < request.deadline) {
+      std::unique_ptr<Connection> connection = take_idle();
+      const bool reused = connection != nullptr;
+      if (!reused) {
+        USHER_TRY(connection, dial(request));
+      }
+      Result<HttpReply> reply = connection->exchange(message, request);
+      // The server may have closed it just as we wrote. Only a read is safe to send again.
+      if (!reply && reused && !connection->answered() && request.method == "GET") continue;
+      const std::lock_guard lock(mutex_);
+      if (connection->reusable() && idle_.size() < kMostIdle) {
+        idle_.push_back(std::move(connection));
+      }
+      return reply;
+    }
+    return interrupted(request.stop);
+  }
+
+  Result<std::unique_ptr<Connection>> dial(const HttpRequest& request) {
+    try {
+      auto connection = std::make_unique<Connection>(tls_);
+      USHER_CHECK(connection->open(origin_, {.deadline = request.deadline, .stop = request.stop}));
+      return connection;
+    } catch (const std::runtime_error& exhausted) {  // of file descriptors or threads
+      return fail(exhausted.what());
+    }
+  }
+
+  std::unique_ptr<Connection> take_idle() {
+    const std::lock_guard lock(mutex_);
+    while (!idle_.empty()) {
+      std::unique_ptr<Connection> connection = std::move(idle_.back());
+      idle_.pop_back();
+      if (connection->still_open()) return connection;
+    }
+    return nullptr;
+  }
+
+  const Origin origin_;
+  asio::ssl::context tls_{asio::ssl::context::tls_client};
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Connection>> idle_;
+};
+
+}  // namespace
+
+Result<std::shared_ptr<HttpClient>> HttpClient::open(Origin origin) {
+  auto pool = std::make_shared<Pool>(std::move(origin));
+  USHER_CHECK(pool->load_certificates());
+  return pool;
+}
+
+}  // namespace usher::cluster

@@ -1,0 +1,59 @@
+#pragma once
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "cluster/client/url.h"
+#include "cluster/client/waiting.h"
+#include "engine/value/diagnostic.h"
+
+namespace usher::cluster {
+
+// One server, and the TLS settings for it. Certificates and keys are PEM.
+struct Origin {
+  Url url;                  // its target is not used
+  std::string server_name;  // to verify; empty for the URL's host
+  std::string authorities;  // empty for the system's roots
+  std::string certificate;
+  std::string key;
+  bool skip_verify = false;
+  std::optional<Url> proxy;
+};
+
+struct HttpRequest {
+  std::string method;
+  std::string target;
+  std::vector<std::pair<std::string, std::string>> headers;
+  std::string_view body;
+
+  Clock::time_point deadline;
+  std::stop_token stop;
+  std::size_t reply_limit = 0;
+  // When set it gets the body of a 200 as it arrives, and ends the exchange by returning false.
+  std::function<bool(std::string_view)> on_data;
+};
+
+struct HttpReply {
+  int code = 0;
+  std::string body;
+  std::string etag;
+  std::string retry_after;
+};
+
+// HTTP/1.1 to one origin and no other, over a pool of connections. Any thread may use it.
+class HttpClient {
+ public:
+  [[nodiscard]] static Result<std::shared_ptr<HttpClient>> open(Origin origin);
+  virtual ~HttpClient() = default;
+
+  // Fails only when no whole reply came.
+  [[nodiscard]] virtual Result<HttpReply> send(const HttpRequest& request) = 0;
+};
+
+}  // namespace usher::cluster

@@ -1,0 +1,26 @@
+#pragma once
+#include <string>
+#include <string_view>
+
+#include "engine/value/diagnostic.h"
+
+namespace usher::cluster {
+
+// An http or https URL.
+struct Url {
+  bool tls = true;
+  std::string host;  // in lower case; an IPv6 address has no brackets
+  std::string port;
+  std::string target;  // the path and query; empty, or starts with "/"
+
+  // Refuses a user name, which only serves to disguise the host.
+  [[nodiscard]] static Result<Url> parse(std::string_view text);
+  std::string authority() const;  // "host:port"
+};
+
+// `text` as one step of a path, or as a query parameter's value.
+std::string escape_component(std::string_view text);
+// A path and query as a person wrote them, with whatever a request line cannot hold escaped.
+std::string escape_target(std::string_view text);
+
+}  // namespace usher::cluster
