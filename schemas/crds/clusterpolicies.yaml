@@ -1,0 +1,844 @@
+# Made from schemas/shapes/policy.yaml by `make manifests`.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: clusterpolicies.kyverno.io
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+spec:
+  group: kyverno.io
+  scope: Cluster
+  names:
+    kind: ClusterPolicy
+    listKind: ClusterPolicyList
+    plural: clusterpolicies
+    singular: clusterpolicy
+    shortNames:
+    - cpol
+    categories:
+    - kyverno
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    subresources: &id011
+      status: {}
+    additionalPrinterColumns: &id012
+    - name: Admission
+      type: boolean
+      jsonPath: .spec.admission
+    - name: Background
+      type: boolean
+      jsonPath: .spec.background
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[?(@.type == "Ready")].status
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    - name: Validate
+      type: integer
+      jsonPath: .status.rulecount.validate
+      priority: 1
+    - name: Mutate
+      type: integer
+      jsonPath: .status.rulecount.mutate
+      priority: 1
+    - name: Generate
+      type: integer
+      jsonPath: .status.rulecount.generate
+      priority: 1
+    - name: Message
+      type: string
+      jsonPath: .status.conditions[?(@.type == "Ready")].message
+    schema: &id013
+      openAPIV3Schema:
+        description: Rules that validate, mutate or generate resources anywhere in the cluster.
+        type: object
+        required:
+        - spec
+        properties:
+          apiVersion:
+            description: kyverno.io/v1 or kyverno.io/v2beta1.
+            type: string
+          kind:
+            description: ClusterPolicy.
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: The rules and their common settings.
+            type: object
+            properties:
+              rules:
+                description: The rules, run in this order.
+                type: array
+                items:
+                  type: object
+                  required:
+                  - name
+                  - match
+                  properties:
+                    name:
+                      description: Names the rule in results. Unique in the policy, and at most 63 characters.
+                      type: string
+                    match:
+                      description: The requests and resources that the rule applies to.
+                      type: object
+                      properties: &id005
+                        any:
+                          description: At least one of these must match.
+                          type: array
+                          items: &id002
+                            type: object
+                            properties:
+                              resources:
+                                description: What is written.
+                                type: object
+                                properties: &id003
+                                  kinds:
+                                    description: Each is [[GROUP/]VERSION/]KIND[/SUBRESOURCE], with wildcards.
+                                    type: array
+                                    items:
+                                      type: string
+                                  names:
+                                    description: Resource names, with wildcards.
+                                    type: array
+                                    items:
+                                      type: string
+                                  name:
+                                    description: Older form of names, for one name.
+                                    type: string
+                                  namespaces:
+                                    description: Namespace names, with wildcards.
+                                    type: array
+                                    items:
+                                      type: string
+                                  operations:
+                                    description: The operations to match.
+                                    type: array
+                                    items:
+                                      type: string
+                                      enum:
+                                      - CREATE
+                                      - UPDATE
+                                      - DELETE
+                                      - CONNECT
+                                  annotations:
+                                    description: Annotations that the resource must have, with wildcards.
+                                    type: object
+                                    additionalProperties:
+                                      type: string
+                                  selector:
+                                    description: Selects by the resource's labels, with wildcards.
+                                    type: object
+                                    properties: &id001
+                                      matchLabels:
+                                        description: Labels that must be present with these values.
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                      matchExpressions:
+                                        description: Tests that must all hold.
+                                        type: array
+                                        items:
+                                          type: object
+                                          required:
+                                          - key
+                                          - operator
+                                          properties:
+                                            key:
+                                              description: The label.
+                                              type: string
+                                            operator:
+                                              description: In, NotIn, Exists or DoesNotExist.
+                                              type: string
+                                            values:
+                                              description: The values for In and NotIn.
+                                              type: array
+                                              items:
+                                                type: string
+                                  namespaceSelector:
+                                    description: Selects by the labels of the resource's namespace.
+                                    type: object
+                                    properties: *id001
+                              subjects:
+                                description: Who writes it.
+                                type: array
+                                items: &id004
+                                  type: object
+                                  required:
+                                  - kind
+                                  - name
+                                  properties:
+                                    kind:
+                                      description: User, Group or ServiceAccount.
+                                      type: string
+                                    name:
+                                      description: The name, with wildcards.
+                                      type: string
+                                    namespace:
+                                      description: The namespace of a ServiceAccount.
+                                      type: string
+                                    apiGroup:
+                                      description: Has no effect on matching.
+                                      type: string
+                              roles:
+                                description: Roles bound to the user, as NAMESPACE:NAME.
+                                type: array
+                                items:
+                                  type: string
+                              clusterRoles:
+                                description: ClusterRoles bound to the user.
+                                type: array
+                                items:
+                                  type: string
+                        all:
+                          description: Each of these must match.
+                          type: array
+                          items: *id002
+                        resources:
+                          description: Older form of a single filter's resources.
+                          type: object
+                          properties: *id003
+                        subjects:
+                          description: Older form of a single filter's subjects.
+                          type: array
+                          items: *id004
+                        roles:
+                          description: Older form of a single filter's roles.
+                          type: array
+                          items:
+                            type: string
+                        clusterRoles:
+                          description: Older form of a single filter's clusterRoles.
+                          type: array
+                          items:
+                            type: string
+                    exclude:
+                      description: Those of them that it leaves alone.
+                      type: object
+                      properties: *id005
+                    context:
+                      description: Values that the rule can read as variables.
+                      type: array
+                      items: &id006
+                        type: object
+                        required:
+                        - name
+                        properties:
+                          name:
+                            description: The variable that holds the value.
+                            type: string
+                          variable:
+                            description: A value given here or computed from other variables.
+                            type: object
+                            properties:
+                              value:
+                                description: The value. It may hold variables.
+                                x-kubernetes-preserve-unknown-fields: true
+                              jmesPath:
+                                description: Evaluated on the value, or on all variables if there is none.
+                                type: string
+                              default:
+                                description: Used when the result is null or missing.
+                                x-kubernetes-preserve-unknown-fields: true
+                          configMap:
+                            description: A ConfigMap.
+                            type: object
+                            required:
+                            - name
+                            properties:
+                              name:
+                                description: The ConfigMap's name.
+                                type: string
+                              namespace:
+                                description: The ConfigMap's namespace.
+                                type: string
+                          apiCall:
+                            description: The answer to an HTTP request.
+                            type: object
+                            properties:
+                              urlPath:
+                                description: A path on the API server, as kubectl get --raw takes it.
+                                type: string
+                              service:
+                                description: Another server. The operator must have allowed its host.
+                                type: object
+                                required:
+                                - url
+                                properties:
+                                  url:
+                                    description: The whole URL.
+                                    type: string
+                                  caBundle:
+                                    description: PEM certificates to trust for this server.
+                                    type: string
+                                  headers:
+                                    description: Extra request headers.
+                                    type: array
+                                    items:
+                                      type: object
+                                      required:
+                                      - key
+                                      - value
+                                      properties:
+                                        key:
+                                          description: The header's name.
+                                          type: string
+                                        value:
+                                          description: The header's value.
+                                          type: string
+                              method:
+                                description: The HTTP method.
+                                type: string
+                                enum:
+                                - GET
+                                - POST
+                                default: GET
+                              data:
+                                description: The members of a POST's JSON body.
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                  - key
+                                  - value
+                                  properties:
+                                    key:
+                                      description: The member's name.
+                                      type: string
+                                    value:
+                                      description: The member's value.
+                                      x-kubernetes-preserve-unknown-fields: true
+                              jmesPath:
+                                description: Evaluated on the answer.
+                                type: string
+                              default:
+                                description: Used when the call fails.
+                                x-kubernetes-preserve-unknown-fields: true
+                          globalReference:
+                            description: The data of a GlobalContextEntry.
+                            type: object
+                            required:
+                            - name
+                            properties:
+                              name:
+                                description: ENTRY, or ENTRY.PROJECTION.
+                                type: string
+                              jmesPath:
+                                description: Evaluated on the data.
+                                type: string
+                          imageRegistry:
+                            description: An image's metadata. Only the CLI accepts it, with the value supplied.
+                            type: object
+                            required:
+                            - reference
+                            properties:
+                              reference:
+                                description: The image.
+                                type: string
+                              jmesPath:
+                                description: Evaluated on the metadata.
+                                type: string
+                              imageRegistryCredentials:
+                                description: How to sign in to the registry.
+                                type: object
+                                properties:
+                                  allowInsecureRegistry:
+                                    description: Whether plain HTTP will do.
+                                    type: boolean
+                                  providers:
+                                    description: Credential helpers to try.
+                                    type: array
+                                    items:
+                                      type: string
+                                      enum:
+                                      - default
+                                      - amazon
+                                      - azure
+                                      - google
+                                      - github
+                                  secrets:
+                                    description: Names of pull Secrets.
+                                    type: array
+                                    items:
+                                      type: string
+                    preconditions:
+                      description: The rule is skipped unless these hold.
+                      x-kubernetes-preserve-unknown-fields: true
+                    validate:
+                      description: Checks the resource.
+                      type: object
+                      properties:
+                        message:
+                          description: Tells the user what is wrong. It may hold variables.
+                          type: string
+                        failureAction:
+                          description: Enforce refuses a request that fails, and Audit only records it.
+                          type: string
+                          enum:
+                          - Audit
+                          - Enforce
+                        failureActionOverrides:
+                          description: A different action for some namespaces.
+                          type: array
+                          items: &id010
+                            type: object
+                            properties:
+                              action:
+                                description: The action in these namespaces.
+                                type: string
+                                enum:
+                                - Audit
+                                - Enforce
+                                - audit
+                                - enforce
+                              namespaces:
+                                description: Namespace names, with wildcards.
+                                type: array
+                                items:
+                                  type: string
+                              namespaceSelector:
+                                description: Selects namespaces by label.
+                                type: object
+                                properties: *id001
+                        allowExistingViolations:
+                          description: Whether an update may keep a violation that the old object had.
+                          type: boolean
+                          default: true
+                        pattern:
+                          description: The form that the resource must have.
+                          x-kubernetes-preserve-unknown-fields: true
+                        anyPattern:
+                          description: A list of patterns, of which one must fit.
+                          x-kubernetes-preserve-unknown-fields: true
+                        deny:
+                          description: Fails when its conditions hold.
+                          type: object
+                          properties: &id007
+                            conditions:
+                              description: When to fail. If absent, always.
+                              x-kubernetes-preserve-unknown-fields: true
+                        foreach:
+                          description: Checks each element of a list.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              list:
+                                description: JMESPath for the elements. Each becomes the variable element.
+                                type: string
+                              elementScope:
+                                description: Whether patterns apply to the element, or else to the whole resource.
+                                type: boolean
+                              context:
+                                description: Values loaded for each element.
+                                type: array
+                                items: *id006
+                              preconditions:
+                                description: An element is skipped unless these hold.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              pattern:
+                                description: The form that the element must have.
+                                x-kubernetes-preserve-unknown-fields: true
+                              anyPattern:
+                                description: A list of patterns, of which one must fit.
+                                x-kubernetes-preserve-unknown-fields: true
+                              deny:
+                                description: Fails when its conditions hold.
+                                type: object
+                                properties: *id007
+                              foreach:
+                                description: Loops inside this one.
+                                type: array
+                                items:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                        podSecurity:
+                          description: Applies a Pod Security Standard.
+                          type: object
+                          properties:
+                            level:
+                              description: The standard.
+                              type: string
+                              enum:
+                              - privileged
+                              - baseline
+                              - restricted
+                            version:
+                              description: The Kubernetes release whose standard applies.
+                              type: string
+                              enum:
+                              - latest
+                              - v1.19
+                              - v1.20
+                              - v1.21
+                              - v1.22
+                              - v1.23
+                              - v1.24
+                              - v1.25
+                              - v1.26
+                              - v1.27
+                              - v1.28
+                              - v1.29
+                              - v1.30
+                              - v1.31
+                              - v1.32
+                            exclude:
+                              description: Violations to overlook.
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                - controlName
+                                properties:
+                                  controlName:
+                                    description: The control, as the Pod Security Standards name it.
+                                    type: string
+                                  images:
+                                    description: Limits the exclusion to containers with these images, with wildcards.
+                                    type: array
+                                    items:
+                                      type: string
+                                  restrictedField:
+                                    description: Limits the exclusion to this field.
+                                    type: string
+                                  values:
+                                    description: The values that the field may then have.
+                                    type: array
+                                    items:
+                                      type: string
+                        assert:
+                          description: An assertion tree that the request must satisfy.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        cel:
+                          description: Not supported. A policy that sets it is refused.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        manifests:
+                          description: Not supported. A policy that sets it is refused.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                    mutate:
+                      description: Changes the resource, or others that are stored.
+                      type: object
+                      properties:
+                        patchStrategicMerge:
+                          description: A partial resource to merge in, with anchors.
+                          x-kubernetes-preserve-unknown-fields: true
+                        patchesJson6902:
+                          description: A JSON Patch, as YAML or JSON text.
+                          type: string
+                        foreach:
+                          description: Patches once for each element of a list.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              list:
+                                description: JMESPath for the elements. Each becomes the variable element.
+                                type: string
+                              order:
+                                description: The direction in which to walk the list.
+                                type: string
+                                enum:
+                                - Ascending
+                                - Descending
+                              context:
+                                description: Values loaded for each element.
+                                type: array
+                                items: *id006
+                              preconditions:
+                                description: An element is skipped unless these hold.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              patchStrategicMerge:
+                                description: A partial resource to merge in, with anchors.
+                                x-kubernetes-preserve-unknown-fields: true
+                              patchesJson6902:
+                                description: A JSON Patch, as YAML or JSON text.
+                                type: string
+                              foreach:
+                                description: Loops inside this one.
+                                type: array
+                                items:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                        targets:
+                          description: Stored resources to patch in place of the one that matched.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              apiVersion:
+                                description: The target's group and version.
+                                type: string
+                              kind:
+                                description: The target's kind, or KIND/SUBRESOURCE.
+                                type: string
+                              name:
+                                description: The target's name, with wildcards. If absent, every name.
+                                type: string
+                              namespace:
+                                description: The target's namespace, with wildcards. If absent, every namespace.
+                                type: string
+                              uid:
+                                description: The target's uid.
+                                type: string
+                              selector:
+                                description: Selects targets by label.
+                                type: object
+                                properties: *id001
+                              context:
+                                description: Values loaded for each target.
+                                type: array
+                                items: *id006
+                              preconditions:
+                                description: A target is skipped unless these hold.
+                                x-kubernetes-preserve-unknown-fields: true
+                        mutateExistingOnPolicyUpdate:
+                          description: Whether targets are also patched when the policy is created or changed.
+                          type: boolean
+                    generate:
+                      description: Makes other resources.
+                      type: object
+                      properties:
+                        apiVersion:
+                          description: The new resource's group and version.
+                          type: string
+                        kind:
+                          description: The new resource's kind.
+                          type: string
+                        name:
+                          description: The new resource's name.
+                          type: string
+                        namespace:
+                          description: The new resource's namespace.
+                          type: string
+                        uid:
+                          description: Has no effect.
+                          type: string
+                        data:
+                          description: The new resource's content.
+                          x-kubernetes-preserve-unknown-fields: true
+                        clone:
+                          description: A resource to copy.
+                          type: object
+                          properties: &id008
+                            name:
+                              description: The source's name.
+                              type: string
+                            namespace:
+                              description: The source's namespace.
+                              type: string
+                        cloneList:
+                          description: Several resources to copy.
+                          type: object
+                          properties: &id009
+                            kinds:
+                              description: The sources' kinds, each as [GROUP/]VERSION/KIND.
+                              type: array
+                              items:
+                                type: string
+                            namespace:
+                              description: The sources' namespace.
+                              type: string
+                            selector:
+                              description: Selects sources by label.
+                              type: object
+                              properties: *id001
+                        foreach:
+                          description: Generates once for each element of a list.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              list:
+                                description: JMESPath for the elements. Each becomes the variable element.
+                                type: string
+                              context:
+                                description: Values loaded for each element.
+                                type: array
+                                items: *id006
+                              preconditions:
+                                description: An element is skipped unless these hold.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              apiVersion:
+                                description: The new resource's group and version.
+                                type: string
+                              kind:
+                                description: The new resource's kind.
+                                type: string
+                              name:
+                                description: The new resource's name.
+                                type: string
+                              namespace:
+                                description: The new resource's namespace.
+                                type: string
+                              uid:
+                                description: Has no effect.
+                                type: string
+                              data:
+                                description: The new resource's content.
+                                x-kubernetes-preserve-unknown-fields: true
+                              clone:
+                                description: A resource to copy.
+                                type: object
+                                properties: *id008
+                              cloneList:
+                                description: Several resources to copy.
+                                type: object
+                                properties: *id009
+                        synchronize:
+                          description: Whether the new resource keeps following the rule, its trigger and its source.
+                          type: boolean
+                        generateExisting:
+                          description: Whether resources that were stored before the policy are triggers too.
+                          type: boolean
+                        orphanDownstreamOnPolicyDelete:
+                          description: Whether what was generated stays when the rule is deleted.
+                          type: boolean
+                    imageExtractors:
+                      description: For each kind, where the images variable finds its images.
+                      type: object
+                      additionalProperties:
+                        type: array
+                        items:
+                          type: object
+                          required:
+                          - path
+                          properties:
+                            path:
+                              description: Slash-separated path to the objects that hold images. A * stands for each item.
+                              type: string
+                            value:
+                              description: The field of each object that holds the reference. If absent, the path ends at it.
+                              type: string
+                            key:
+                              description: The field of each object that names its image. If absent, the path names it.
+                              type: string
+                            name:
+                              description: The group under the images variable. If absent, custom.
+                              type: string
+                            jmesPath:
+                              description: Turns the text that was found into an image reference.
+                              type: string
+                    reportProperties:
+                      description: Extra properties for the rule's results. Values may hold variables.
+                      type: object
+                      additionalProperties:
+                        type: string
+                    skipBackgroundRequests:
+                      description: Whether the rule ignores the generator's own writes.
+                      type: boolean
+                      default: true
+                    celPreconditions:
+                      description: Not supported. A policy that sets it is refused.
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                    verifyImages:
+                      description: Not supported. A policy that sets it is refused.
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+              applyRules:
+                description: With One, the policy stops after the first rule that applies.
+                type: string
+                enum:
+                - All
+                - One
+              admission:
+                description: Whether the rules run when a request is admitted.
+                type: boolean
+                default: true
+              background:
+                description: Whether the rules also run on stored resources, where no user is known.
+                type: boolean
+                default: true
+              emitWarning:
+                description: Whether audit failures and mutations go back to the client as warnings.
+                type: boolean
+                default: false
+              useServerSideApply:
+                description: Whether generated resources are written by server-side apply.
+                type: boolean
+              webhookConfiguration:
+                description: How the API server calls usher for this policy.
+                type: object
+                properties:
+                  failurePolicy:
+                    description: Whether an error or an unreachable webhook refuses the request. Fail if absent.
+                    type: string
+                    enum:
+                    - Fail
+                    - Ignore
+                  timeoutSeconds:
+                    description: How long the API server waits for an answer, from 1 to 30.
+                    type: integer
+                  matchConditions:
+                    description: Tests that the API server makes before it sends a request.
+                    type: array
+                    items:
+                      type: object
+                      required:
+                      - name
+                      - expression
+                      properties:
+                        name:
+                          description: Names the test in the API server's errors.
+                          type: string
+                        expression:
+                          description: CEL that must be true.
+                          type: string
+              validationFailureAction:
+                description: Older form of validate.failureAction, for every rule.
+                type: string
+                enum:
+                - Audit
+                - Enforce
+                - audit
+                - enforce
+                default: Audit
+              validationFailureActionOverrides:
+                description: Older form of validate.failureActionOverrides.
+                type: array
+                items: *id010
+              failurePolicy:
+                description: Older form of webhookConfiguration.failurePolicy.
+                type: string
+                enum:
+                - Fail
+                - Ignore
+              webhookTimeoutSeconds:
+                description: Older form of webhookConfiguration.timeoutSeconds.
+                type: integer
+              generateExisting:
+                description: Older form of generate.generateExisting, for every rule.
+                type: boolean
+              generateExistingOnPolicyUpdate:
+                description: Oldest form of generate.generateExisting.
+                type: boolean
+              mutateExistingOnPolicyUpdate:
+                description: Older form of mutate.mutateExistingOnPolicyUpdate, for every rule.
+                type: boolean
+              schemaValidation:
+                description: Has no effect.
+                type: boolean
+          status:
+            description: Whether the policy is in force, and the rules that autogen added.
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+  - name: v2beta1
+    served: true
+    storage: false
+    subresources: *id011
+    additionalPrinterColumns: *id012
+    schema: *id013
