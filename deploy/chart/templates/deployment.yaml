@@ -1,0 +1,120 @@
+{{- $supplied := include "usher.suppliedSecret" . }}
+{{- $clientCA := .Values.tls.clientAuth.caConfigMap }}
+{{- if and .Values.tls.clientAuth.names (not $clientCA) }}
+{{- fail "tls.clientAuth.names needs tls.clientAuth.caConfigMap" }}
+{{- end }}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {{ .Release.Name }}
+  namespace: {{ .Release.Namespace }}
+  labels: {{- include "usher.labels" . | nindent 4 }}
+spec:
+  replicas: {{ .Values.replicas }}
+  strategy:
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+  selector:
+    matchLabels: {{- include "usher.selector" . | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- include "usher.labels" . | nindent 8 }}
+        {{- with .Values.podLabels }}{{ toYaml . | nindent 8 }}{{ end }}
+      {{- with .Values.podAnnotations }}
+      annotations: {{- toYaml . | nindent 8 }}
+      {{- end }}
+    spec:
+      serviceAccountName: {{ include "usher.account" . }}
+      terminationGracePeriodSeconds: 45
+      enableServiceLinks: false
+      securityContext: {{- toYaml .Values.podSecurityContext | nindent 8 }}
+      {{- if .Values.hostNetwork }}
+      hostNetwork: true
+      dnsPolicy: ClusterFirstWithHostNet
+      {{- end }}
+      {{- range $field := list "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" "topologySpreadConstraints" }}
+      {{- with get $.Values $field }}
+      {{- dict $field . | toYaml | nindent 6 }}
+      {{- end }}
+      {{- end }}
+      {{- if not .Values.topologySpreadConstraints }}
+      topologySpreadConstraints:
+        {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
+        - topologyKey: {{ . }}
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {{- include "usher.selector" $ | nindent 14 }}
+        {{- end }}
+      {{- end }}
+      containers:
+        - name: usher
+          image: {{ include "usher.image" . | quote }}
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          args:
+            - serve
+            - --name={{ .Release.Name }}
+            - --namespace={{ .Release.Namespace }}
+            - --listen=0.0.0.0:{{ .Values.ports.webhook }}
+            - --metrics-listen=0.0.0.0:{{ .Values.ports.metrics }}
+            - --log-level={{ .Values.logLevel }}
+            {{- if .Values.auditOnly }}
+            - --audit-only
+            {{- end }}
+            {{- range .Values.exceptionNamespaces }}
+            - --exception-namespace={{ . }}
+            {{- end }}
+            {{- range .Values.allowedHosts }}
+            - --allow-host={{ . }}
+            {{- end }}
+            {{- if $supplied }}
+            - --tls-cert=/etc/usher/tls/tls.crt
+            - --tls-key=/etc/usher/tls/tls.key
+            - --tls-ca=/etc/usher/tls/ca.crt
+            {{- end }}
+            {{- if $clientCA }}
+            - --client-ca=/etc/usher/client-ca/ca.crt
+            {{- end }}
+            {{- range .Values.tls.clientAuth.names }}
+            - {{ printf "--client-name=%s" . | quote }}
+            {{- end }}
+            {{- range .Values.extraArgs }}
+            - {{ quote . }}
+            {{- end }}
+          env:
+            - name: POD_NAME
+              valueFrom:
+                fieldRef: {fieldPath: metadata.name}
+            {{- with .Values.extraEnv }}{{ toYaml . | nindent 12 }}{{ end }}
+          ports:
+            - {name: https, containerPort: {{ .Values.ports.webhook }}}
+            - {name: metrics, containerPort: {{ .Values.ports.metrics }}}
+          readinessProbe:
+            httpGet: {path: /readyz, port: https, scheme: HTTPS}
+            periodSeconds: 2
+            timeoutSeconds: 5
+          livenessProbe:
+            httpGet: {path: /healthz, port: metrics}
+            periodSeconds: 10
+            timeoutSeconds: 5
+            failureThreshold: 6
+          resources: {{- toYaml .Values.resources | nindent 12 }}
+          securityContext: {{- toYaml .Values.securityContext | nindent 12 }}
+      {{- if or $supplied $clientCA }}
+          volumeMounts:
+            {{- if $supplied }}
+            - {name: tls, mountPath: /etc/usher/tls, readOnly: true}
+            {{- end }}
+            {{- if $clientCA }}
+            - {name: client-ca, mountPath: /etc/usher/client-ca, readOnly: true}
+            {{- end }}
+      volumes:
+        {{- if $supplied }}
+        - name: tls
+          secret: {secretName: {{ $supplied }}}
+        {{- end }}
+        {{- if $clientCA }}
+        - name: client-ca
+          configMap: {name: {{ $clientCA }}}
+        {{- end }}
+      {{- end }}

@@ -1,0 +1,136 @@
+{{- $name := .Release.Name }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ include "usher.account" . }}
+  namespace: {{ .Release.Namespace }}
+  labels: {{- include "usher.labels" . | nindent 4 }}
+  {{- with .Values.serviceAccount.annotations }}
+  annotations: {{- toYaml . | nindent 4 }}
+  {{- end }}
+---
+# What usher itself needs. It owns the webhook registrations, so they go when it is deleted.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $name }}:core
+  labels: {{- include "usher.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [kyverno.io]
+    resources: [clusterpolicies, policies, policyexceptions, clustercleanuppolicies, cleanuppolicies, globalcontextentries]
+    verbs: [get, list, watch]
+  - apiGroups: [kyverno.io]
+    resources: [clusterpolicies/status, policies/status, clustercleanuppolicies/status, cleanuppolicies/status, globalcontextentries/status]
+    verbs: [update, patch]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
+    verbs: [create, list, watch]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
+    resourceNames:
+      - {{ $name }}-resource-validating-webhook-cfg
+      - {{ $name }}-resource-mutating-webhook-cfg
+      - {{ $name }}-policy-validating-webhook-cfg
+    verbs: [get, update, patch, delete]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get, list, watch]
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [get, list, watch]
+  - apiGroups: [apiregistration.k8s.io]
+    resources: [apiservices]
+    verbs: [get, list, watch]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [rolebindings, clusterrolebindings]
+    verbs: [get, list, watch]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [clusterroles]
+    resourceNames: ["{{ $name }}:core"]
+    verbs: [get]
+  - apiGroups: [authorization.k8s.io]
+    resources: [selfsubjectaccessreviews, subjectaccessreviews]
+    verbs: [create]
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create, patch]
+---
+# What policies may do: the sum of the ClusterRoles that carry usher's label or one of Kyverno's.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $name }}:policies
+  labels: {{- include "usher.labels" . | nindent 4 }}
+aggregationRule:
+  clusterRoleSelectors:
+    - matchLabels: {usher/aggregate-to: {{ quote $name }}}
+    {{- range list "admission" "background" "reports" "cleanup" }}
+    - matchLabels: {rbac.kyverno.io/aggregate-to-{{ . }}-controller: "true"}
+    - matchLabels:
+        app.kubernetes.io/component: {{ . }}-controller
+        app.kubernetes.io/instance: kyverno
+        app.kubernetes.io/part-of: kyverno
+    {{- end }}
+{{- if or .Values.rbac.manage .Values.rbac.extraRules }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $name }}:managed-kinds
+  labels:
+    {{- include "usher.labels" . | nindent 4 }}
+    usher/aggregate-to: {{ quote $name }}
+rules:
+  {{- range .Values.rbac.manage }}
+  - apiGroups: {{ toJson .apiGroups }}
+    resources: {{ toJson .resources }}
+    verbs: [get, list, watch, create, update, patch, delete]
+  {{- end }}
+  {{- with .Values.rbac.extraRules }}{{ toYaml . | nindent 2 }}{{ end }}
+{{- end }}
+{{- $bound := dict "core" (print $name ":core") "policies" (print $name ":policies") }}
+{{- if .Values.rbac.view }}{{ $_ := set $bound "view" "view" }}{{ end }}
+{{- range $binding, $role := $bound }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ $name }}:{{ $binding }}
+  labels: {{- include "usher.labels" $ | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ quote $role }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ include "usher.account" $ }}, namespace: {{ $.Release.Namespace }}}
+{{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ $name }}
+  namespace: {{ .Release.Namespace }}
+  labels: {{- include "usher.labels" . | nindent 4 }}
+rules:
+  {{- if not (include "usher.suppliedSecret" .) }}
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [{{ $name }}-tls]
+    verbs: [get, list, watch, update, patch]
+  {{- end }}
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get, list, watch]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, list, watch, create, update, patch, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: {{ $name }}
+  namespace: {{ .Release.Namespace }}
+  labels: {{- include "usher.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ include "usher.account" . }}, namespace: {{ .Release.Namespace }}}

@@ -1,0 +1,105 @@
+# Every object is named after the release: with `helm install usher`, the Deployment, the ConfigMap
+# and the ServiceAccount are "usher", and the Service is "usher-svc".
+
+image:
+  # Build the image from deploy/Dockerfile, push it to your registry, and name it here.
+  repository: usher
+  # The chart's appVersion, if empty.
+  tag: ""
+  # "sha256:...". Takes the place of the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+replicas: 3
+
+# Block, mutate and generate nothing; log and count what would have been done.
+auditOnly: false
+# Namespaces whose PolicyExceptions count, with wildcards. If empty, the release's alone.
+exceptionNamespaces: []
+# HOST or HOST:PORT of each server that an apiCall's `service` may reach.
+allowedHosts: []
+# debug, info, warn or error.
+logLevel: info
+# More flags for `usher serve`.
+extraArgs: []
+extraEnv: []
+
+# The keys of usher's ConfigMap, which is reloaded live. A value that is not a string becomes JSON.
+config: {}
+
+crds:
+  # False where Kyverno or another tool owns the kyverno.io CRDs. Helm never deletes them.
+  install: true
+
+serviceAccount:
+  # The release's name, if empty.
+  name: ""
+  annotations: {}
+
+rbac:
+  # Binds the built-in "view" role, which lets policies read most kinds, though no Secret.
+  view: true
+  # The kinds that policies may generate, mutate and clean up, by API group.
+  manage:
+    - apiGroups: [""]
+      resources: [configmaps, limitranges, resourcequotas]
+    - apiGroups: [networking.k8s.io]
+      resources: [networkpolicies]
+    - apiGroups: [autoscaling.k8s.io]
+      resources: [verticalpodautoscalers]
+  # Any other ClusterRole rules.
+  extraRules: []
+
+# By default usher makes and renews its own certificates.
+tls:
+  # A Secret with tls.crt, tls.key and ca.crt, for RELEASE-svc.NAMESPACE.svc, that you keep current.
+  existingSecret: ""
+  certManager:
+    enabled: false
+    # An issuer that fills in ca.crt. If empty, the chart makes a CA of its own with cert-manager.
+    issuerRef: {}
+  # Demands a client certificate of whoever sends a review.
+  clientAuth:
+    # A ConfigMap whose ca.crt signed the API server's client certificate.
+    caConfigMap: ""
+    # The common names to accept. If empty, any.
+    names: []
+
+ports:
+  webhook: 9443
+  metrics: 8000
+
+podDisruptionBudget:
+  enabled: true
+  maxUnavailable: 1
+
+# Gives usher's API calls seats of their own. A write holds its seat while usher reviews it, so in a
+# shared priority level usher's lookups could wait behind the very requests that wait for them.
+flowControl:
+  enabled: true
+  shares: 40
+
+resources:
+  requests: {cpu: 100m, memory: 128Mi}
+  limits: {memory: 1Gi}
+
+podSecurityContext:
+  runAsNonRoot: true
+  seccompProfile: {type: RuntimeDefault}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
+
+# For a control plane that cannot reach the Pod network. Pod Security "restricted" forbids it.
+hostNetwork: false
+priorityClassName: ""
+podAnnotations: {}
+podLabels: {}
+nodeSelector:
+  kubernetes.io/os: linux
+tolerations: []
+affinity: {}
+# If empty, replicas prefer different nodes and zones.
+topologySpreadConstraints: []

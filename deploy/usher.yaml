@@ -1,0 +1,3253 @@
+# Made from deploy/chart by `make manifests`. See docs/install.md.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: usher
+  labels:
+    pod-security.kubernetes.io/enforce: restricted
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: usher
+  namespace: usher
+  labels:
+    app.kubernetes.io/name: usher
+    app.kubernetes.io/instance: "usher"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: usher
+      app.kubernetes.io/instance: "usher"
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: usher
+  namespace: usher
+  labels:
+    app.kubernetes.io/name: usher
+    app.kubernetes.io/instance: "usher"
+    app.kubernetes.io/version: "0.1.0"
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: usher
+  namespace: usher
+  labels:
+    app.kubernetes.io/name: usher
+    app.kubernetes.io/instance: "usher"
+    app.kubernetes.io/version: "0.1.0"
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: cleanuppolicies.kyverno.io
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+spec:
+  group: kyverno.io
+  scope: Namespaced
+  names:
+    kind: CleanupPolicy
+    listKind: CleanupPolicyList
+    plural: cleanuppolicies
+    singular: cleanuppolicy
+    shortNames:
+    - cleanpol
+    categories:
+    - kyverno
+  versions:
+  - name: v2
+    served: true
+    storage: true
+    subresources: &id005
+      status: {}
+    additionalPrinterColumns: &id006
+    - name: Schedule
+      type: string
+      jsonPath: .spec.schedule
+    - name: Last run
+      type: date
+      jsonPath: .status.lastExecutionTime
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    schema: &id007
+      openAPIV3Schema:
+        description: Deletes matching resources in the policy's own namespace, on a schedule.
+        type: object
+        required:
+        - spec
+        properties:
+          apiVersion:
+            description: kyverno.io/v2 or kyverno.io/v2beta1.
+            type: string
+          kind:
+            description: CleanupPolicy.
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: What to delete, and when.
+            type: object
+            required:
+            - schedule
+            - match
+            properties:
+              schedule:
+                description: When to run, in cron's five fields.
+                type: string
+              match:
+                description: The resources to consider.
+                type: object
+                properties: &id003
+                  any:
+                    description: At least one of these must match.
+                    type: array
+                    items: &id002
+                      type: object
+                      properties:
+                        resources:
+                          description: What is written.
+                          type: object
+                          properties:
+                            kinds:
+                              description: Each is [[GROUP/]VERSION/]KIND[/SUBRESOURCE], with wildcards.
+                              type: array
+                              items:
+                                type: string
+                            names:
+                              description: Resource names, with wildcards.
+                              type: array
+                              items:
+                                type: string
+                            name:
+                              description: Older form of names, for one name.
+                              type: string
+                            namespaces:
+                              description: Namespace names, with wildcards.
+                              type: array
+                              items:
+                                type: string
+                            operations:
+                              description: The operations to match.
+                              type: array
+                              items:
+                                type: string
+                                enum:
+                                - CREATE
+                                - UPDATE
+                                - DELETE
+                                - CONNECT
+                            annotations:
+                              description: Annotations that the resource must have, with wildcards.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            selector:
+                              description: Selects by the resource's labels, with wildcards.
+                              type: object
+                              properties: &id001
+                                matchLabels:
+                                  description: Labels that must be present with these values.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                matchExpressions:
+                                  description: Tests that must all hold.
+                                  type: array
+                                  items:
+                                    type: object
+                                    required:
+                                    - key
+                                    - operator
+                                    properties:
+                                      key:
+                                        description: The label.
+                                        type: string
+                                      operator:
+                                        description: In, NotIn, Exists or DoesNotExist.
+                                        type: string
+                                      values:
+                                        description: The values for In and NotIn.
+                                        type: array
+                                        items:
+                                          type: string
+                            namespaceSelector:
+                              description: Selects by the labels of the resource's namespace.
+                              type: object
+                              properties: *id001
+                        subjects:
+                          description: Who writes it.
+                          type: array
+                          items:
+                            type: object
+                            required:
+                            - kind
+                            - name
+                            properties:
+                              kind:
+                                description: User, Group or ServiceAccount.
+                                type: string
+                              name:
+                                description: The name, with wildcards.
+                                type: string
+                              namespace:
+                                description: The namespace of a ServiceAccount.
+                                type: string
+                              apiGroup:
+                                description: Has no effect on matching.
+                                type: string
+                        roles:
+                          description: Roles bound to the user, as NAMESPACE:NAME.
+                          type: array
+                          items:
+                            type: string
+                        clusterRoles:
+                          description: ClusterRoles bound to the user.
+                          type: array
+                          items:
+                            type: string
+                  all:
+                    description: Each of these must match.
+                    type: array
+                    items: *id002
+              exclude:
+                description: Those of them to keep.
+                type: object
+                properties: *id003
+              context:
+                description: Values that the conditions can read as variables.
+                type: array
+                items:
+                  type: object
+                  required:
+                  - name
+                  properties:
+                    name:
+                      description: The variable that holds the value.
+                      type: string
+                    variable:
+                      description: A value given here or computed from other variables.
+                      type: object
+                      properties:
+                        value:
+                          description: The value. It may hold variables.
+                          x-kubernetes-preserve-unknown-fields: true
+                        jmesPath:
+                          description: Evaluated on the value, or on all variables if there is none.
+                          type: string
+                        default:
+                          description: Used when the result is null or missing.
+                          x-kubernetes-preserve-unknown-fields: true
+                    configMap:
+                      description: A ConfigMap.
+                      type: object
+                      required:
+                      - name
+                      properties:
+                        name:
+                          description: The ConfigMap's name.
+                          type: string
+                        namespace:
+                          description: The ConfigMap's namespace.
+                          type: string
+                    apiCall:
+                      description: The answer to an HTTP request.
+                      type: object
+                      properties:
+                        urlPath:
+                          description: A path on the API server, as kubectl get --raw takes it.
+                          type: string
+                        service:
+                          description: Another server. The operator must have allowed its host.
+                          type: object
+                          required:
+                          - url
+                          properties:
+                            url:
+                              description: The whole URL.
+                              type: string
+                            caBundle:
+                              description: PEM certificates to trust for this server.
+                              type: string
+                            headers:
+                              description: Extra request headers.
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                - key
+                                - value
+                                properties:
+                                  key:
+                                    description: The header's name.
+                                    type: string
+                                  value:
+                                    description: The header's value.
+                                    type: string
+                        method:
+                          description: The HTTP method.
+                          type: string
+                          enum:
+                          - GET
+                          - POST
+                          default: GET
+                        data:
+                          description: The members of a POST's JSON body.
+                          type: array
+                          items:
+                            type: object
+                            required:
+                            - key
+                            - value
+                            properties:
+                              key:
+                                description: The member's name.
+                                type: string
+                              value:
+                                description: The member's value.
+                                x-kubernetes-preserve-unknown-fields: true
+                        jmesPath:
+                          description: Evaluated on the answer.
+                          type: string
+                        default:
+                          description: Used when the call fails.
+                          x-kubernetes-preserve-unknown-fields: true
+                    globalReference:
+                      description: The data of a GlobalContextEntry.
+                      type: object
+                      required:
+                      - name
+                      properties:
+                        name:
+                          description: ENTRY, or ENTRY.PROJECTION.
+                          type: string
+                        jmesPath:
+                          description: Evaluated on the data.
+                          type: string
+                    imageRegistry:
+                      description: An image's metadata. Only the CLI accepts it, with the value supplied.
+                      type: object
+                      required:
+                      - reference
+                      properties:
+                        reference:
+                          description: The image.
+                          type: string
+                        jmesPath:
+                          description: Evaluated on the metadata.
+                          type: string
+                        imageRegistryCredentials:
+                          description: How to sign in to the registry.
+                          type: object
+                          properties:
+                            allowInsecureRegistry:
+                              description: Whether plain HTTP will do.
+                              type: boolean
+                            providers:
+                              description: Credential helpers to try.
+                              type: array
+                              items:
+                                type: string
+                                enum:
+                                - default
+                                - amazon
+                                - azure
+                                - google
+                                - github
+                            secrets:
+                              description: Names of pull Secrets.
+                              type: array
+                              items:
+                                type: string
+              conditions:
+                description: A resource, the variable target, is deleted only if these hold.
+                type: object
+                properties:
+                  any:
+                    description: At least one of these must hold.
+                    type: array
+                    items: &id004
+                      type: object
+                      properties:
+                        key:
+                          description: The left side.
+                          x-kubernetes-preserve-unknown-fields: true
+                        operator:
+                          description: The comparison.
+                          type: string
+                          enum:
+                          - Equals
+                          - NotEquals
+                          - AnyIn
+                          - AllIn
+                          - AnyNotIn
+                          - AllNotIn
+                          - GreaterThan
+                          - GreaterThanOrEquals
+                          - LessThan
+                          - LessThanOrEquals
+                          - DurationGreaterThan
+                          - DurationGreaterThanOrEquals
+                          - DurationLessThan
+                          - DurationLessThanOrEquals
+                        value:
+                          description: The right side.
+                          x-kubernetes-preserve-unknown-fields: true
+                        message:
+                          description: Added to the result when this condition decides it.
+                          type: string
+                  all:
+                    description: Each of these must hold.
+                    type: array
+                    items: *id004
+              deletionPropagationPolicy:
+                description: What happens to a deleted resource's dependents.
+                type: string
+                enum:
+                - Foreground
+                - Background
+                - Orphan
+          status:
+            description: When the policy last ran.
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+  - name: v2beta1
+    served: true
+    storage: false
+    subresources: *id005
+    additionalPrinterColumns: *id006
+    schema: *id007
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: clustercleanuppolicies.kyverno.io
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+spec:
+  group: kyverno.io
+  scope: Cluster
+  names:
+    kind: ClusterCleanupPolicy
+    listKind: ClusterCleanupPolicyList
+    plural: clustercleanuppolicies
+    singular: clustercleanuppolicy
+    shortNames:
+    - ccleanpol
+    categories:
+    - kyverno
+  versions:
+  - name: v2
+    served: true
+    storage: true
+    subresources: &id005
+      status: {}
+    additionalPrinterColumns: &id006
+    - name: Schedule
+      type: string
+      jsonPath: .spec.schedule
+    - name: Last run
+      type: date
+      jsonPath: .status.lastExecutionTime
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    schema: &id007
+      openAPIV3Schema:
+        description: Deletes matching resources anywhere in the cluster, on a schedule.
+        type: object
+        required:
+        - spec
+        properties:
+          apiVersion:
+            description: kyverno.io/v2 or kyverno.io/v2beta1.
+            type: string
+          kind:
+            description: ClusterCleanupPolicy.
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: What to delete, and when.
+            type: object
+            required:
+            - schedule
+            - match
+            properties:
+              schedule:
+                description: When to run, in cron's five fields.
+                type: string
+              match:
+                description: The resources to consider.
+                type: object
+                properties: &id003
+                  any:
+                    description: At least one of these must match.
+                    type: array
+                    items: &id002
+                      type: object
+                      properties:
+                        resources:
+                          description: What is written.
+                          type: object
+                          properties:
+                            kinds:
+                              description: Each is [[GROUP/]VERSION/]KIND[/SUBRESOURCE], with wildcards.
+                              type: array
+                              items:
+                                type: string
+                            names:
+                              description: Resource names, with wildcards.
+                              type: array
+                              items:
+                                type: string
+                            name:
+                              description: Older form of names, for one name.
+                              type: string
+                            namespaces:
+                              description: Namespace names, with wildcards.
+                              type: array
+                              items:
+                                type: string
+                            operations:
+                              description: The operations to match.
+                              type: array
+                              items:
+                                type: string
+                                enum:
+                                - CREATE
+                                - UPDATE
+                                - DELETE
+                                - CONNECT
+                            annotations:
+                              description: Annotations that the resource must have, with wildcards.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            selector:
+                              description: Selects by the resource's labels, with wildcards.
+                              type: object
+                              properties: &id001
+                                matchLabels:
+                                  description: Labels that must be present with these values.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                matchExpressions:
+                                  description: Tests that must all hold.
+                                  type: array
+                                  items:
+                                    type: object
+                                    required:
+                                    - key
+                                    - operator
+                                    properties:
+                                      key:
+                                        description: The label.
+                                        type: string
+                                      operator:
+                                        description: In, NotIn, Exists or DoesNotExist.
+                                        type: string
+                                      values:
+                                        description: The values for In and NotIn.
+                                        type: array
+                                        items:
+                                          type: string
+                            namespaceSelector:
+                              description: Selects by the labels of the resource's namespace.
+                              type: object
+                              properties: *id001
+                        subjects:
+                          description: Who writes it.
+                          type: array
+                          items:
+                            type: object
+                            required:
+                            - kind
+                            - name
+                            properties:
+                              kind:
+                                description: User, Group or ServiceAccount.
+                                type: string
+                              name:
+                                description: The name, with wildcards.
+                                type: string
+                              namespace:
+                                description: The namespace of a ServiceAccount.
+                                type: string
+                              apiGroup:
+                                description: Has no effect on matching.
+                                type: string
+                        roles:
+                          description: Roles bound to the user, as NAMESPACE:NAME.
+                          type: array
+                          items:
+                            type: string
+                        clusterRoles:
+                          description: ClusterRoles bound to the user.
+                          type: array
+                          items:
+                            type: string
+                  all:
+                    description: Each of these must match.
+                    type: array
+                    items: *id002
+              exclude:
+                description: Those of them to keep.
+                type: object
+                properties: *id003
+              context:
+                description: Values that the conditions can read as variables.
+                type: array
+                items:
+                  type: object
+                  required:
+                  - name
+                  properties:
+                    name:
+                      description: The variable that holds the value.
+                      type: string
+                    variable:
+                      description: A value given here or computed from other variables.
+                      type: object
+                      properties:
+                        value:
+                          description: The value. It may hold variables.
+                          x-kubernetes-preserve-unknown-fields: true
+                        jmesPath:
+                          description: Evaluated on the value, or on all variables if there is none.
+                          type: string
+                        default:
+                          description: Used when the result is null or missing.
+                          x-kubernetes-preserve-unknown-fields: true
+                    configMap:
+                      description: A ConfigMap.
+                      type: object
+                      required:
+                      - name
+                      properties:
+                        name:
+                          description: The ConfigMap's name.
+                          type: string
+                        namespace:
+                          description: The ConfigMap's namespace.
+                          type: string
+                    apiCall:
+                      description: The answer to an HTTP request.
+                      type: object
+                      properties:
+                        urlPath:
+                          description: A path on the API server, as kubectl get --raw takes it.
+                          type: string
+                        service:
+                          description: Another server. The operator must have allowed its host.
+                          type: object
+                          required:
+                          - url
+                          properties:
+                            url:
+                              description: The whole URL.
+                              type: string
+                            caBundle:
+                              description: PEM certificates to trust for this server.
+                              type: string
+                            headers:
+                              description: Extra request headers.
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                - key
+                                - value
+                                properties:
+                                  key:
+                                    description: The header's name.
+                                    type: string
+                                  value:
+                                    description: The header's value.
+                                    type: string
+                        method:
+                          description: The HTTP method.
+                          type: string
+                          enum:
+                          - GET
+                          - POST
+                          default: GET
+                        data:
+                          description: The members of a POST's JSON body.
+                          type: array
+                          items:
+                            type: object
+                            required:
+                            - key
+                            - value
+                            properties:
+                              key:
+                                description: The member's name.
+                                type: string
+                              value:
+                                description: The member's value.
+                                x-kubernetes-preserve-unknown-fields: true
+                        jmesPath:
+                          description: Evaluated on the answer.
+                          type: string
+                        default:
+                          description: Used when the call fails.
+                          x-kubernetes-preserve-unknown-fields: true
+                    globalReference:
+                      description: The data of a GlobalContextEntry.
+                      type: object
+                      required:
+                      - name
+                      properties:
+                        name:
+                          description: ENTRY, or ENTRY.PROJECTION.
+                          type: string
+                        jmesPath:
+                          description: Evaluated on the data.
+                          type: string
+                    imageRegistry:
+                      description: An image's metadata. Only the CLI accepts it, with the value supplied.
+                      type: object
+                      required:
+                      - reference
+                      properties:
+                        reference:
+                          description: The image.
+                          type: string
+                        jmesPath:
+                          description: Evaluated on the metadata.
+                          type: string
+                        imageRegistryCredentials:
+                          description: How to sign in to the registry.
+                          type: object
+                          properties:
+                            allowInsecureRegistry:
+                              description: Whether plain HTTP will do.
+                              type: boolean
+                            providers:
+                              description: Credential helpers to try.
+                              type: array
+                              items:
+                                type: string
+                                enum:
+                                - default
+                                - amazon
+                                - azure
+                                - google
+                                - github
+                            secrets:
+                              description: Names of pull Secrets.
+                              type: array
+                              items:
+                                type: string
+              conditions:
+                description: A resource, the variable target, is deleted only if these hold.
+                type: object
+                properties:
+                  any:
+                    description: At least one of these must hold.
+                    type: array
+                    items: &id004
+                      type: object
+                      properties:
+                        key:
+                          description: The left side.
+                          x-kubernetes-preserve-unknown-fields: true
+                        operator:
+                          description: The comparison.
+                          type: string
+                          enum:
+                          - Equals
+                          - NotEquals
+                          - AnyIn
+                          - AllIn
+                          - AnyNotIn
+                          - AllNotIn
+                          - GreaterThan
+                          - GreaterThanOrEquals
+                          - LessThan
+                          - LessThanOrEquals
+                          - DurationGreaterThan
+                          - DurationGreaterThanOrEquals
+                          - DurationLessThan
+                          - DurationLessThanOrEquals
+                        value:
+                          description: The right side.
+                          x-kubernetes-preserve-unknown-fields: true
+                        message:
+                          description: Added to the result when this condition decides it.
+                          type: string
+                  all:
+                    description: Each of these must hold.
+                    type: array
+                    items: *id004
+              deletionPropagationPolicy:
+                description: What happens to a deleted resource's dependents.
+                type: string
+                enum:
+                - Foreground
+                - Background
+                - Orphan
+          status:
+            description: When the policy last ran.
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+  - name: v2beta1
+    served: true
+    storage: false
+    subresources: *id005
+    additionalPrinterColumns: *id006
+    schema: *id007
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: clusterpolicies.kyverno.io
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+spec:
+  group: kyverno.io
+  scope: Cluster
+  names:
+    kind: ClusterPolicy
+    listKind: ClusterPolicyList
+    plural: clusterpolicies
+    singular: clusterpolicy
+    shortNames:
+    - cpol
+    categories:
+    - kyverno
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    subresources: &id011
+      status: {}
+    additionalPrinterColumns: &id012
+    - name: Admission
+      type: boolean
+      jsonPath: .spec.admission
+    - name: Background
+      type: boolean
+      jsonPath: .spec.background
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[?(@.type == "Ready")].status
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    - name: Validate
+      type: integer
+      jsonPath: .status.rulecount.validate
+      priority: 1
+    - name: Mutate
+      type: integer
+      jsonPath: .status.rulecount.mutate
+      priority: 1
+    - name: Generate
+      type: integer
+      jsonPath: .status.rulecount.generate
+      priority: 1
+    - name: Message
+      type: string
+      jsonPath: .status.conditions[?(@.type == "Ready")].message
+    schema: &id013
+      openAPIV3Schema:
+        description: Rules that validate, mutate or generate resources anywhere in the cluster.
+        type: object
+        required:
+        - spec
+        properties:
+          apiVersion:
+            description: kyverno.io/v1 or kyverno.io/v2beta1.
+            type: string
+          kind:
+            description: ClusterPolicy.
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: The rules and their common settings.
+            type: object
+            properties:
+              rules:
+                description: The rules, run in this order.
+                type: array
+                items:
+                  type: object
+                  required:
+                  - name
+                  - match
+                  properties:
+                    name:
+                      description: Names the rule in results. Unique in the policy, and at most 63 characters.
+                      type: string
+                    match:
+                      description: The requests and resources that the rule applies to.
+                      type: object
+                      properties: &id005
+                        any:
+                          description: At least one of these must match.
+                          type: array
+                          items: &id002
+                            type: object
+                            properties:
+                              resources:
+                                description: What is written.
+                                type: object
+                                properties: &id003
+                                  kinds:
+                                    description: Each is [[GROUP/]VERSION/]KIND[/SUBRESOURCE], with wildcards.
+                                    type: array
+                                    items:
+                                      type: string
+                                  names:
+                                    description: Resource names, with wildcards.
+                                    type: array
+                                    items:
+                                      type: string
+                                  name:
+                                    description: Older form of names, for one name.
+                                    type: string
+                                  namespaces:
+                                    description: Namespace names, with wildcards.
+                                    type: array
+                                    items:
+                                      type: string
+                                  operations:
+                                    description: The operations to match.
+                                    type: array
+                                    items:
+                                      type: string
+                                      enum:
+                                      - CREATE
+                                      - UPDATE
+                                      - DELETE
+                                      - CONNECT
+                                  annotations:
+                                    description: Annotations that the resource must have, with wildcards.
+                                    type: object
+                                    additionalProperties:
+                                      type: string
+                                  selector:
+                                    description: Selects by the resource's labels, with wildcards.
+                                    type: object
+                                    properties: &id001
+                                      matchLabels:
+                                        description: Labels that must be present with these values.
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                      matchExpressions:
+                                        description: Tests that must all hold.
+                                        type: array
+                                        items:
+                                          type: object
+                                          required:
+                                          - key
+                                          - operator
+                                          properties:
+                                            key:
+                                              description: The label.
+                                              type: string
+                                            operator:
+                                              description: In, NotIn, Exists or DoesNotExist.
+                                              type: string
+                                            values:
+                                              description: The values for In and NotIn.
+                                              type: array
+                                              items:
+                                                type: string
+                                  namespaceSelector:
+                                    description: Selects by the labels of the resource's namespace.
+                                    type: object
+                                    properties: *id001
+                              subjects:
+                                description: Who writes it.
+                                type: array
+                                items: &id004
+                                  type: object
+                                  required:
+                                  - kind
+                                  - name
+                                  properties:
+                                    kind:
+                                      description: User, Group or ServiceAccount.
+                                      type: string
+                                    name:
+                                      description: The name, with wildcards.
+                                      type: string
+                                    namespace:
+                                      description: The namespace of a ServiceAccount.
+                                      type: string
+                                    apiGroup:
+                                      description: Has no effect on matching.
+                                      type: string
+                              roles:
+                                description: Roles bound to the user, as NAMESPACE:NAME.
+                                type: array
+                                items:
+                                  type: string
+                              clusterRoles:
+                                description: ClusterRoles bound to the user.
+                                type: array
+                                items:
+                                  type: string
+                        all:
+                          description: Each of these must match.
+                          type: array
+                          items: *id002
+                        resources:
+                          description: Older form of a single filter's resources.
+                          type: object
+                          properties: *id003
+                        subjects:
+                          description: Older form of a single filter's subjects.
+                          type: array
+                          items: *id004
+                        roles:
+                          description: Older form of a single filter's roles.
+                          type: array
+                          items:
+                            type: string
+                        clusterRoles:
+                          description: Older form of a single filter's clusterRoles.
+                          type: array
+                          items:
+                            type: string
+                    exclude:
+                      description: Those of them that it leaves alone.
+                      type: object
+                      properties: *id005
+                    context:
+                      description: Values that the rule can read as variables.
+                      type: array
+                      items: &id006
+                        type: object
+                        required:
+                        - name
+                        properties:
+                          name:
+                            description: The variable that holds the value.
+                            type: string
+                          variable:
+                            description: A value given here or computed from other variables.
+                            type: object
+                            properties:
+                              value:
+                                description: The value. It may hold variables.
+                                x-kubernetes-preserve-unknown-fields: true
+                              jmesPath:
+                                description: Evaluated on the value, or on all variables if there is none.
+                                type: string
+                              default:
+                                description: Used when the result is null or missing.
+                                x-kubernetes-preserve-unknown-fields: true
+                          configMap:
+                            description: A ConfigMap.
+                            type: object
+                            required:
+                            - name
+                            properties:
+                              name:
+                                description: The ConfigMap's name.
+                                type: string
+                              namespace:
+                                description: The ConfigMap's namespace.
+                                type: string
+                          apiCall:
+                            description: The answer to an HTTP request.
+                            type: object
+                            properties:
+                              urlPath:
+                                description: A path on the API server, as kubectl get --raw takes it.
+                                type: string
+                              service:
+                                description: Another server. The operator must have allowed its host.
+                                type: object
+                                required:
+                                - url
+                                properties:
+                                  url:
+                                    description: The whole URL.
+                                    type: string
+                                  caBundle:
+                                    description: PEM certificates to trust for this server.
+                                    type: string
+                                  headers:
+                                    description: Extra request headers.
+                                    type: array
+                                    items:
+                                      type: object
+                                      required:
+                                      - key
+                                      - value
+                                      properties:
+                                        key:
+                                          description: The header's name.
+                                          type: string
+                                        value:
+                                          description: The header's value.
+                                          type: string
+                              method:
+                                description: The HTTP method.
+                                type: string
+                                enum:
+                                - GET
+                                - POST
+                                default: GET
+                              data:
+                                description: The members of a POST's JSON body.
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                  - key
+                                  - value
+                                  properties:
+                                    key:
+                                      description: The member's name.
+                                      type: string
+                                    value:
+                                      description: The member's value.
+                                      x-kubernetes-preserve-unknown-fields: true
+                              jmesPath:
+                                description: Evaluated on the answer.
+                                type: string
+                              default:
+                                description: Used when the call fails.
+                                x-kubernetes-preserve-unknown-fields: true
+                          globalReference:
+                            description: The data of a GlobalContextEntry.
+                            type: object
+                            required:
+                            - name
+                            properties:
+                              name:
+                                description: ENTRY, or ENTRY.PROJECTION.
+                                type: string
+                              jmesPath:
+                                description: Evaluated on the data.
+                                type: string
+                          imageRegistry:
+                            description: An image's metadata. Only the CLI accepts it, with the value supplied.
+                            type: object
+                            required:
+                            - reference
+                            properties:
+                              reference:
+                                description: The image.
+                                type: string
+                              jmesPath:
+                                description: Evaluated on the metadata.
+                                type: string
+                              imageRegistryCredentials:
+                                description: How to sign in to the registry.
+                                type: object
+                                properties:
+                                  allowInsecureRegistry:
+                                    description: Whether plain HTTP will do.
+                                    type: boolean
+                                  providers:
+                                    description: Credential helpers to try.
+                                    type: array
+                                    items:
+                                      type: string
+                                      enum:
+                                      - default
+                                      - amazon
+                                      - azure
+                                      - google
+                                      - github
+                                  secrets:
+                                    description: Names of pull Secrets.
+                                    type: array
+                                    items:
+                                      type: string
+                    preconditions:
+                      description: The rule is skipped unless these hold.
+                      x-kubernetes-preserve-unknown-fields: true
+                    validate:
+                      description: Checks the resource.
+                      type: object
+                      properties:
+                        message:
+                          description: Tells the user what is wrong. It may hold variables.
+                          type: string
+                        failureAction:
+                          description: Enforce refuses a request that fails, and Audit only records it.
+                          type: string
+                          enum:
+                          - Audit
+                          - Enforce
+                        failureActionOverrides:
+                          description: A different action for some namespaces.
+                          type: array
+                          items: &id010
+                            type: object
+                            properties:
+                              action:
+                                description: The action in these namespaces.
+                                type: string
+                                enum:
+                                - Audit
+                                - Enforce
+                                - audit
+                                - enforce
+                              namespaces:
+                                description: Namespace names, with wildcards.
+                                type: array
+                                items:
+                                  type: string
+                              namespaceSelector:
+                                description: Selects namespaces by label.
+                                type: object
+                                properties: *id001
+                        allowExistingViolations:
+                          description: Whether an update may keep a violation that the old object had.
+                          type: boolean
+                          default: true
+                        pattern:
+                          description: The form that the resource must have.
+                          x-kubernetes-preserve-unknown-fields: true
+                        anyPattern:
+                          description: A list of patterns, of which one must fit.
+                          x-kubernetes-preserve-unknown-fields: true
+                        deny:
+                          description: Fails when its conditions hold.
+                          type: object
+                          properties: &id007
+                            conditions:
+                              description: When to fail. If absent, always.
+                              x-kubernetes-preserve-unknown-fields: true
+                        foreach:
+                          description: Checks each element of a list.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              list:
+                                description: JMESPath for the elements. Each becomes the variable element.
+                                type: string
+                              elementScope:
+                                description: Whether patterns apply to the element, or else to the whole resource.
+                                type: boolean
+                              context:
+                                description: Values loaded for each element.
+                                type: array
+                                items: *id006
+                              preconditions:
+                                description: An element is skipped unless these hold.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              pattern:
+                                description: The form that the element must have.
+                                x-kubernetes-preserve-unknown-fields: true
+                              anyPattern:
+                                description: A list of patterns, of which one must fit.
+                                x-kubernetes-preserve-unknown-fields: true
+                              deny:
+                                description: Fails when its conditions hold.
+                                type: object
+                                properties: *id007
+                              foreach:
+                                description: Loops inside this one.
+                                type: array
+                                items:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                        podSecurity:
+                          description: Applies a Pod Security Standard.
+                          type: object
+                          properties:
+                            level:
+                              description: The standard.
+                              type: string
+                              enum:
+                              - privileged
+                              - baseline
+                              - restricted
+                            version:
+                              description: The Kubernetes release whose standard applies.
+                              type: string
+                              enum:
+                              - latest
+                              - v1.19
+                              - v1.20
+                              - v1.21
+                              - v1.22
+                              - v1.23
+                              - v1.24
+                              - v1.25
+                              - v1.26
+                              - v1.27
+                              - v1.28
+                              - v1.29
+                              - v1.30
+                              - v1.31
+                              - v1.32
+                            exclude:
+                              description: Violations to overlook.
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                - controlName
+                                properties:
+                                  controlName:
+                                    description: The control, as the Pod Security Standards name it.
+                                    type: string
+                                  images:
+                                    description: Limits the exclusion to containers with these images, with wildcards.
+                                    type: array
+                                    items:
+                                      type: string
+                                  restrictedField:
+                                    description: Limits the exclusion to this field.
+                                    type: string
+                                  values:
+                                    description: The values that the field may then have.
+                                    type: array
+                                    items:
+                                      type: string
+                        assert:
+                          description: An assertion tree that the request must satisfy.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        cel:
+                          description: Not supported. A policy that sets it is refused.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        manifests:
+                          description: Not supported. A policy that sets it is refused.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                    mutate:
+                      description: Changes the resource, or others that are stored.
+                      type: object
+                      properties:
+                        patchStrategicMerge:
+                          description: A partial resource to merge in, with anchors.
+                          x-kubernetes-preserve-unknown-fields: true
+                        patchesJson6902:
+                          description: A JSON Patch, as YAML or JSON text.
+                          type: string
+                        foreach:
+                          description: Patches once for each element of a list.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              list:
+                                description: JMESPath for the elements. Each becomes the variable element.
+                                type: string
+                              order:
+                                description: The direction in which to walk the list.
+                                type: string
+                                enum:
+                                - Ascending
+                                - Descending
+                              context:
+                                description: Values loaded for each element.
+                                type: array
+                                items: *id006
+                              preconditions:
+                                description: An element is skipped unless these hold.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              patchStrategicMerge:
+                                description: A partial resource to merge in, with anchors.
+                                x-kubernetes-preserve-unknown-fields: true
+                              patchesJson6902:
+                                description: A JSON Patch, as YAML or JSON text.
+                                type: string
+                              foreach:
+                                description: Loops inside this one.
+                                type: array
+                                items:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                        targets:
+                          description: Stored resources to patch in place of the one that matched.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              apiVersion:
+                                description: The target's group and version.
+                                type: string
+                              kind:
+                                description: The target's kind, or KIND/SUBRESOURCE.
+                                type: string
+                              name:
+                                description: The target's name, with wildcards. If absent, every name.
+                                type: string
+                              namespace:
+                                description: The target's namespace, with wildcards. If absent, every namespace.
+                                type: string
+                              uid:
+                                description: The target's uid.
+                                type: string
+                              selector:
+                                description: Selects targets by label.
+                                type: object
+                                properties: *id001
+                              context:
+                                description: Values loaded for each target.
+                                type: array
+                                items: *id006
+                              preconditions:
+                                description: A target is skipped unless these hold.
+                                x-kubernetes-preserve-unknown-fields: true
+                        mutateExistingOnPolicyUpdate:
+                          description: Whether targets are also patched when the policy is created or changed.
+                          type: boolean
+                    generate:
+                      description: Makes other resources.
+                      type: object
+                      properties:
+                        apiVersion:
+                          description: The new resource's group and version.
+                          type: string
+                        kind:
+                          description: The new resource's kind.
+                          type: string
+                        name:
+                          description: The new resource's name.
+                          type: string
+                        namespace:
+                          description: The new resource's namespace.
+                          type: string
+                        uid:
+                          description: Has no effect.
+                          type: string
+                        data:
+                          description: The new resource's content.
+                          x-kubernetes-preserve-unknown-fields: true
+                        clone:
+                          description: A resource to copy.
+                          type: object
+                          properties: &id008
+                            name:
+                              description: The source's name.
+                              type: string
+                            namespace:
+                              description: The source's namespace.
+                              type: string
+                        cloneList:
+                          description: Several resources to copy.
+                          type: object
+                          properties: &id009
+                            kinds:
+                              description: The sources' kinds, each as [GROUP/]VERSION/KIND.
+                              type: array
+                              items:
+                                type: string
+                            namespace:
+                              description: The sources' namespace.
+                              type: string
+                            selector:
+                              description: Selects sources by label.
+                              type: object
+                              properties: *id001
+                        foreach:
+                          description: Generates once for each element of a list.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              list:
+                                description: JMESPath for the elements. Each becomes the variable element.
+                                type: string
+                              context:
+                                description: Values loaded for each element.
+                                type: array
+                                items: *id006
+                              preconditions:
+                                description: An element is skipped unless these hold.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              apiVersion:
+                                description: The new resource's group and version.
+                                type: string
+                              kind:
+                                description: The new resource's kind.
+                                type: string
+                              name:
+                                description: The new resource's name.
+                                type: string
+                              namespace:
+                                description: The new resource's namespace.
+                                type: string
+                              uid:
+                                description: Has no effect.
+                                type: string
+                              data:
+                                description: The new resource's content.
+                                x-kubernetes-preserve-unknown-fields: true
+                              clone:
+                                description: A resource to copy.
+                                type: object
+                                properties: *id008
+                              cloneList:
+                                description: Several resources to copy.
+                                type: object
+                                properties: *id009
+                        synchronize:
+                          description: Whether the new resource keeps following the rule, its trigger and its source.
+                          type: boolean
+                        generateExisting:
+                          description: Whether resources that were stored before the policy are triggers too.
+                          type: boolean
+                        orphanDownstreamOnPolicyDelete:
+                          description: Whether what was generated stays when the rule is deleted.
+                          type: boolean
+                    imageExtractors:
+                      description: For each kind, where the images variable finds its images.
+                      type: object
+                      additionalProperties:
+                        type: array
+                        items:
+                          type: object
+                          required:
+                          - path
+                          properties:
+                            path:
+                              description: Slash-separated path to the objects that hold images. A * stands for each item.
+                              type: string
+                            value:
+                              description: The field of each object that holds the reference. If absent, the path ends at it.
+                              type: string
+                            key:
+                              description: The field of each object that names its image. If absent, the path names it.
+                              type: string
+                            name:
+                              description: The group under the images variable. If absent, custom.
+                              type: string
+                            jmesPath:
+                              description: Turns the text that was found into an image reference.
+                              type: string
+                    reportProperties:
+                      description: Extra properties for the rule's results. Values may hold variables.
+                      type: object
+                      additionalProperties:
+                        type: string
+                    skipBackgroundRequests:
+                      description: Whether the rule ignores the generator's own writes.
+                      type: boolean
+                      default: true
+                    celPreconditions:
+                      description: Not supported. A policy that sets it is refused.
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                    verifyImages:
+                      description: Not supported. A policy that sets it is refused.
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+              applyRules:
+                description: With One, the policy stops after the first rule that applies.
+                type: string
+                enum:
+                - All
+                - One
+              admission:
+                description: Whether the rules run when a request is admitted.
+                type: boolean
+                default: true
+              background:
+                description: Whether the rules also run on stored resources, where no user is known.
+                type: boolean
+                default: true
+              emitWarning:
+                description: Whether audit failures and mutations go back to the client as warnings.
+                type: boolean
+                default: false
+              useServerSideApply:
+                description: Whether generated resources are written by server-side apply.
+                type: boolean
+              webhookConfiguration:
+                description: How the API server calls usher for this policy.
+                type: object
+                properties:
+                  failurePolicy:
+                    description: Whether an error or an unreachable webhook refuses the request. Fail if absent.
+                    type: string
+                    enum:
+                    - Fail
+                    - Ignore
+                  timeoutSeconds:
+                    description: How long the API server waits for an answer, from 1 to 30.
+                    type: integer
+                  matchConditions:
+                    description: Tests that the API server makes before it sends a request.
+                    type: array
+                    items:
+                      type: object
+                      required:
+                      - name
+                      - expression
+                      properties:
+                        name:
+                          description: Names the test in the API server's errors.
+                          type: string
+                        expression:
+                          description: CEL that must be true.
+                          type: string
+              validationFailureAction:
+                description: Older form of validate.failureAction, for every rule.
+                type: string
+                enum:
+                - Audit
+                - Enforce
+                - audit
+                - enforce
+                default: Audit
+              validationFailureActionOverrides:
+                description: Older form of validate.failureActionOverrides.
+                type: array
+                items: *id010
+              failurePolicy:
+                description: Older form of webhookConfiguration.failurePolicy.
+                type: string
+                enum:
+                - Fail
+                - Ignore
+              webhookTimeoutSeconds:
+                description: Older form of webhookConfiguration.timeoutSeconds.
+                type: integer
+              generateExisting:
+                description: Older form of generate.generateExisting, for every rule.
+                type: boolean
+              generateExistingOnPolicyUpdate:
+                description: Oldest form of generate.generateExisting.
+                type: boolean
+              mutateExistingOnPolicyUpdate:
+                description: Older form of mutate.mutateExistingOnPolicyUpdate, for every rule.
+                type: boolean
+              schemaValidation:
+                description: Has no effect.
+                type: boolean
+          status:
+            description: Whether the policy is in force, and the rules that autogen added.
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+  - name: v2beta1
+    served: true
+    storage: false
+    subresources: *id011
+    additionalPrinterColumns: *id012
+    schema: *id013
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: globalcontextentries.kyverno.io
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+spec:
+  group: kyverno.io
+  scope: Cluster
+  names:
+    kind: GlobalContextEntry
+    listKind: GlobalContextEntryList
+    plural: globalcontextentries
+    singular: globalcontextentry
+    shortNames:
+    - gctxentry
+    categories:
+    - kyverno
+  versions:
+  - name: v2beta1
+    served: true
+    storage: true
+    subresources: &id001
+      status: {}
+    additionalPrinterColumns: &id002
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    - name: Refresh interval
+      type: string
+      jsonPath: .spec.apiCall.refreshInterval
+    - name: Last refresh
+      type: date
+      jsonPath: .status.lastRefreshTime
+    schema: &id003
+      openAPIV3Schema:
+        description: Data that is kept in memory for any policy to read through globalReference.
+        type: object
+        required:
+        - spec
+        properties:
+          apiVersion:
+            description: kyverno.io/v2, kyverno.io/v2beta1 or kyverno.io/v2alpha1.
+            type: string
+          kind:
+            description: GlobalContextEntry.
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Where the data comes from.
+            type: object
+            properties:
+              kubernetesResource:
+                description: A list of resources, kept current by a watch.
+                type: object
+                required:
+                - version
+                - resource
+                properties:
+                  group:
+                    description: The API group. Empty for the core group.
+                    type: string
+                  version:
+                    description: The API version.
+                    type: string
+                  resource:
+                    description: The plural name in lower case, such as deployments.
+                    type: string
+                  namespace:
+                    description: If absent, every namespace.
+                    type: string
+              apiCall:
+                description: The answer to an HTTP request, fetched at intervals.
+                type: object
+                properties:
+                  urlPath:
+                    description: A path on the API server, as kubectl get --raw takes it.
+                    type: string
+                  service:
+                    description: Another server. The operator must have allowed its host.
+                    type: object
+                    required:
+                    - url
+                    properties:
+                      url:
+                        description: The whole URL.
+                        type: string
+                      caBundle:
+                        description: PEM certificates to trust for this server.
+                        type: string
+                      headers:
+                        description: Extra request headers.
+                        type: array
+                        items:
+                          type: object
+                          required:
+                          - key
+                          - value
+                          properties:
+                            key:
+                              description: The header's name.
+                              type: string
+                            value:
+                              description: The header's value.
+                              type: string
+                  method:
+                    description: The HTTP method.
+                    type: string
+                    enum:
+                    - GET
+                    - POST
+                    default: GET
+                  data:
+                    description: The members of a POST's JSON body.
+                    type: array
+                    items:
+                      type: object
+                      required:
+                      - key
+                      - value
+                      properties:
+                        key:
+                          description: The member's name.
+                          type: string
+                        value:
+                          description: The member's value.
+                          x-kubernetes-preserve-unknown-fields: true
+                  refreshInterval:
+                    description: The time between calls, such as 30s or 1h.
+                    type: string
+                    default: 10m
+                  retryLimit:
+                    description: How many times a failed call is tried.
+                    type: integer
+                    default: 3
+              projections:
+                description: Named views of the data.
+                type: array
+                items:
+                  type: object
+                  required:
+                  - name
+                  - jmesPath
+                  properties:
+                    name:
+                      description: Read as ENTRY.NAME.
+                      type: string
+                    jmesPath:
+                      description: Evaluated on the data.
+                      type: string
+          status:
+            description: When the data was last fetched.
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+  - name: v2
+    served: true
+    storage: false
+    subresources: *id001
+    additionalPrinterColumns: *id002
+    schema: *id003
+  - name: v2alpha1
+    served: true
+    storage: false
+    subresources: *id001
+    additionalPrinterColumns: *id002
+    schema: *id003
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: policies.kyverno.io
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+spec:
+  group: kyverno.io
+  scope: Namespaced
+  names:
+    kind: Policy
+    listKind: PolicyList
+    plural: policies
+    singular: policy
+    shortNames:
+    - pol
+    categories:
+    - kyverno
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    subresources: &id011
+      status: {}
+    additionalPrinterColumns: &id012
+    - name: Admission
+      type: boolean
+      jsonPath: .spec.admission
+    - name: Background
+      type: boolean
+      jsonPath: .spec.background
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[?(@.type == "Ready")].status
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    - name: Validate
+      type: integer
+      jsonPath: .status.rulecount.validate
+      priority: 1
+    - name: Mutate
+      type: integer
+      jsonPath: .status.rulecount.mutate
+      priority: 1
+    - name: Generate
+      type: integer
+      jsonPath: .status.rulecount.generate
+      priority: 1
+    - name: Message
+      type: string
+      jsonPath: .status.conditions[?(@.type == "Ready")].message
+    schema: &id013
+      openAPIV3Schema:
+        description: Rules that validate, mutate or generate resources in the policy's own namespace.
+        type: object
+        required:
+        - spec
+        properties:
+          apiVersion:
+            description: kyverno.io/v1 or kyverno.io/v2beta1.
+            type: string
+          kind:
+            description: Policy.
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: The rules and their common settings.
+            type: object
+            properties:
+              rules:
+                description: The rules, run in this order.
+                type: array
+                items:
+                  type: object
+                  required:
+                  - name
+                  - match
+                  properties:
+                    name:
+                      description: Names the rule in results. Unique in the policy, and at most 63 characters.
+                      type: string
+                    match:
+                      description: The requests and resources that the rule applies to.
+                      type: object
+                      properties: &id005
+                        any:
+                          description: At least one of these must match.
+                          type: array
+                          items: &id002
+                            type: object
+                            properties:
+                              resources:
+                                description: What is written.
+                                type: object
+                                properties: &id003
+                                  kinds:
+                                    description: Each is [[GROUP/]VERSION/]KIND[/SUBRESOURCE], with wildcards.
+                                    type: array
+                                    items:
+                                      type: string
+                                  names:
+                                    description: Resource names, with wildcards.
+                                    type: array
+                                    items:
+                                      type: string
+                                  name:
+                                    description: Older form of names, for one name.
+                                    type: string
+                                  namespaces:
+                                    description: Namespace names, with wildcards.
+                                    type: array
+                                    items:
+                                      type: string
+                                  operations:
+                                    description: The operations to match.
+                                    type: array
+                                    items:
+                                      type: string
+                                      enum:
+                                      - CREATE
+                                      - UPDATE
+                                      - DELETE
+                                      - CONNECT
+                                  annotations:
+                                    description: Annotations that the resource must have, with wildcards.
+                                    type: object
+                                    additionalProperties:
+                                      type: string
+                                  selector:
+                                    description: Selects by the resource's labels, with wildcards.
+                                    type: object
+                                    properties: &id001
+                                      matchLabels:
+                                        description: Labels that must be present with these values.
+                                        type: object
+                                        additionalProperties:
+                                          type: string
+                                      matchExpressions:
+                                        description: Tests that must all hold.
+                                        type: array
+                                        items:
+                                          type: object
+                                          required:
+                                          - key
+                                          - operator
+                                          properties:
+                                            key:
+                                              description: The label.
+                                              type: string
+                                            operator:
+                                              description: In, NotIn, Exists or DoesNotExist.
+                                              type: string
+                                            values:
+                                              description: The values for In and NotIn.
+                                              type: array
+                                              items:
+                                                type: string
+                                  namespaceSelector:
+                                    description: Selects by the labels of the resource's namespace.
+                                    type: object
+                                    properties: *id001
+                              subjects:
+                                description: Who writes it.
+                                type: array
+                                items: &id004
+                                  type: object
+                                  required:
+                                  - kind
+                                  - name
+                                  properties:
+                                    kind:
+                                      description: User, Group or ServiceAccount.
+                                      type: string
+                                    name:
+                                      description: The name, with wildcards.
+                                      type: string
+                                    namespace:
+                                      description: The namespace of a ServiceAccount.
+                                      type: string
+                                    apiGroup:
+                                      description: Has no effect on matching.
+                                      type: string
+                              roles:
+                                description: Roles bound to the user, as NAMESPACE:NAME.
+                                type: array
+                                items:
+                                  type: string
+                              clusterRoles:
+                                description: ClusterRoles bound to the user.
+                                type: array
+                                items:
+                                  type: string
+                        all:
+                          description: Each of these must match.
+                          type: array
+                          items: *id002
+                        resources:
+                          description: Older form of a single filter's resources.
+                          type: object
+                          properties: *id003
+                        subjects:
+                          description: Older form of a single filter's subjects.
+                          type: array
+                          items: *id004
+                        roles:
+                          description: Older form of a single filter's roles.
+                          type: array
+                          items:
+                            type: string
+                        clusterRoles:
+                          description: Older form of a single filter's clusterRoles.
+                          type: array
+                          items:
+                            type: string
+                    exclude:
+                      description: Those of them that it leaves alone.
+                      type: object
+                      properties: *id005
+                    context:
+                      description: Values that the rule can read as variables.
+                      type: array
+                      items: &id006
+                        type: object
+                        required:
+                        - name
+                        properties:
+                          name:
+                            description: The variable that holds the value.
+                            type: string
+                          variable:
+                            description: A value given here or computed from other variables.
+                            type: object
+                            properties:
+                              value:
+                                description: The value. It may hold variables.
+                                x-kubernetes-preserve-unknown-fields: true
+                              jmesPath:
+                                description: Evaluated on the value, or on all variables if there is none.
+                                type: string
+                              default:
+                                description: Used when the result is null or missing.
+                                x-kubernetes-preserve-unknown-fields: true
+                          configMap:
+                            description: A ConfigMap.
+                            type: object
+                            required:
+                            - name
+                            properties:
+                              name:
+                                description: The ConfigMap's name.
+                                type: string
+                              namespace:
+                                description: The ConfigMap's namespace.
+                                type: string
+                          apiCall:
+                            description: The answer to an HTTP request.
+                            type: object
+                            properties:
+                              urlPath:
+                                description: A path on the API server, as kubectl get --raw takes it.
+                                type: string
+                              service:
+                                description: Another server. The operator must have allowed its host.
+                                type: object
+                                required:
+                                - url
+                                properties:
+                                  url:
+                                    description: The whole URL.
+                                    type: string
+                                  caBundle:
+                                    description: PEM certificates to trust for this server.
+                                    type: string
+                                  headers:
+                                    description: Extra request headers.
+                                    type: array
+                                    items:
+                                      type: object
+                                      required:
+                                      - key
+                                      - value
+                                      properties:
+                                        key:
+                                          description: The header's name.
+                                          type: string
+                                        value:
+                                          description: The header's value.
+                                          type: string
+                              method:
+                                description: The HTTP method.
+                                type: string
+                                enum:
+                                - GET
+                                - POST
+                                default: GET
+                              data:
+                                description: The members of a POST's JSON body.
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                  - key
+                                  - value
+                                  properties:
+                                    key:
+                                      description: The member's name.
+                                      type: string
+                                    value:
+                                      description: The member's value.
+                                      x-kubernetes-preserve-unknown-fields: true
+                              jmesPath:
+                                description: Evaluated on the answer.
+                                type: string
+                              default:
+                                description: Used when the call fails.
+                                x-kubernetes-preserve-unknown-fields: true
+                          globalReference:
+                            description: The data of a GlobalContextEntry.
+                            type: object
+                            required:
+                            - name
+                            properties:
+                              name:
+                                description: ENTRY, or ENTRY.PROJECTION.
+                                type: string
+                              jmesPath:
+                                description: Evaluated on the data.
+                                type: string
+                          imageRegistry:
+                            description: An image's metadata. Only the CLI accepts it, with the value supplied.
+                            type: object
+                            required:
+                            - reference
+                            properties:
+                              reference:
+                                description: The image.
+                                type: string
+                              jmesPath:
+                                description: Evaluated on the metadata.
+                                type: string
+                              imageRegistryCredentials:
+                                description: How to sign in to the registry.
+                                type: object
+                                properties:
+                                  allowInsecureRegistry:
+                                    description: Whether plain HTTP will do.
+                                    type: boolean
+                                  providers:
+                                    description: Credential helpers to try.
+                                    type: array
+                                    items:
+                                      type: string
+                                      enum:
+                                      - default
+                                      - amazon
+                                      - azure
+                                      - google
+                                      - github
+                                  secrets:
+                                    description: Names of pull Secrets.
+                                    type: array
+                                    items:
+                                      type: string
+                    preconditions:
+                      description: The rule is skipped unless these hold.
+                      x-kubernetes-preserve-unknown-fields: true
+                    validate:
+                      description: Checks the resource.
+                      type: object
+                      properties:
+                        message:
+                          description: Tells the user what is wrong. It may hold variables.
+                          type: string
+                        failureAction:
+                          description: Enforce refuses a request that fails, and Audit only records it.
+                          type: string
+                          enum:
+                          - Audit
+                          - Enforce
+                        failureActionOverrides:
+                          description: A different action for some namespaces.
+                          type: array
+                          items: &id010
+                            type: object
+                            properties:
+                              action:
+                                description: The action in these namespaces.
+                                type: string
+                                enum:
+                                - Audit
+                                - Enforce
+                                - audit
+                                - enforce
+                              namespaces:
+                                description: Namespace names, with wildcards.
+                                type: array
+                                items:
+                                  type: string
+                              namespaceSelector:
+                                description: Selects namespaces by label.
+                                type: object
+                                properties: *id001
+                        allowExistingViolations:
+                          description: Whether an update may keep a violation that the old object had.
+                          type: boolean
+                          default: true
+                        pattern:
+                          description: The form that the resource must have.
+                          x-kubernetes-preserve-unknown-fields: true
+                        anyPattern:
+                          description: A list of patterns, of which one must fit.
+                          x-kubernetes-preserve-unknown-fields: true
+                        deny:
+                          description: Fails when its conditions hold.
+                          type: object
+                          properties: &id007
+                            conditions:
+                              description: When to fail. If absent, always.
+                              x-kubernetes-preserve-unknown-fields: true
+                        foreach:
+                          description: Checks each element of a list.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              list:
+                                description: JMESPath for the elements. Each becomes the variable element.
+                                type: string
+                              elementScope:
+                                description: Whether patterns apply to the element, or else to the whole resource.
+                                type: boolean
+                              context:
+                                description: Values loaded for each element.
+                                type: array
+                                items: *id006
+                              preconditions:
+                                description: An element is skipped unless these hold.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              pattern:
+                                description: The form that the element must have.
+                                x-kubernetes-preserve-unknown-fields: true
+                              anyPattern:
+                                description: A list of patterns, of which one must fit.
+                                x-kubernetes-preserve-unknown-fields: true
+                              deny:
+                                description: Fails when its conditions hold.
+                                type: object
+                                properties: *id007
+                              foreach:
+                                description: Loops inside this one.
+                                type: array
+                                items:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                        podSecurity:
+                          description: Applies a Pod Security Standard.
+                          type: object
+                          properties:
+                            level:
+                              description: The standard.
+                              type: string
+                              enum:
+                              - privileged
+                              - baseline
+                              - restricted
+                            version:
+                              description: The Kubernetes release whose standard applies.
+                              type: string
+                              enum:
+                              - latest
+                              - v1.19
+                              - v1.20
+                              - v1.21
+                              - v1.22
+                              - v1.23
+                              - v1.24
+                              - v1.25
+                              - v1.26
+                              - v1.27
+                              - v1.28
+                              - v1.29
+                              - v1.30
+                              - v1.31
+                              - v1.32
+                            exclude:
+                              description: Violations to overlook.
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                - controlName
+                                properties:
+                                  controlName:
+                                    description: The control, as the Pod Security Standards name it.
+                                    type: string
+                                  images:
+                                    description: Limits the exclusion to containers with these images, with wildcards.
+                                    type: array
+                                    items:
+                                      type: string
+                                  restrictedField:
+                                    description: Limits the exclusion to this field.
+                                    type: string
+                                  values:
+                                    description: The values that the field may then have.
+                                    type: array
+                                    items:
+                                      type: string
+                        assert:
+                          description: An assertion tree that the request must satisfy.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        cel:
+                          description: Not supported. A policy that sets it is refused.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        manifests:
+                          description: Not supported. A policy that sets it is refused.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                    mutate:
+                      description: Changes the resource, or others that are stored.
+                      type: object
+                      properties:
+                        patchStrategicMerge:
+                          description: A partial resource to merge in, with anchors.
+                          x-kubernetes-preserve-unknown-fields: true
+                        patchesJson6902:
+                          description: A JSON Patch, as YAML or JSON text.
+                          type: string
+                        foreach:
+                          description: Patches once for each element of a list.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              list:
+                                description: JMESPath for the elements. Each becomes the variable element.
+                                type: string
+                              order:
+                                description: The direction in which to walk the list.
+                                type: string
+                                enum:
+                                - Ascending
+                                - Descending
+                              context:
+                                description: Values loaded for each element.
+                                type: array
+                                items: *id006
+                              preconditions:
+                                description: An element is skipped unless these hold.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              patchStrategicMerge:
+                                description: A partial resource to merge in, with anchors.
+                                x-kubernetes-preserve-unknown-fields: true
+                              patchesJson6902:
+                                description: A JSON Patch, as YAML or JSON text.
+                                type: string
+                              foreach:
+                                description: Loops inside this one.
+                                type: array
+                                items:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                        targets:
+                          description: Stored resources to patch in place of the one that matched.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              apiVersion:
+                                description: The target's group and version.
+                                type: string
+                              kind:
+                                description: The target's kind, or KIND/SUBRESOURCE.
+                                type: string
+                              name:
+                                description: The target's name, with wildcards. If absent, every name.
+                                type: string
+                              namespace:
+                                description: The target's namespace, with wildcards. If absent, every namespace.
+                                type: string
+                              uid:
+                                description: The target's uid.
+                                type: string
+                              selector:
+                                description: Selects targets by label.
+                                type: object
+                                properties: *id001
+                              context:
+                                description: Values loaded for each target.
+                                type: array
+                                items: *id006
+                              preconditions:
+                                description: A target is skipped unless these hold.
+                                x-kubernetes-preserve-unknown-fields: true
+                        mutateExistingOnPolicyUpdate:
+                          description: Whether targets are also patched when the policy is created or changed.
+                          type: boolean
+                    generate:
+                      description: Makes other resources.
+                      type: object
+                      properties:
+                        apiVersion:
+                          description: The new resource's group and version.
+                          type: string
+                        kind:
+                          description: The new resource's kind.
+                          type: string
+                        name:
+                          description: The new resource's name.
+                          type: string
+                        namespace:
+                          description: The new resource's namespace.
+                          type: string
+                        uid:
+                          description: Has no effect.
+                          type: string
+                        data:
+                          description: The new resource's content.
+                          x-kubernetes-preserve-unknown-fields: true
+                        clone:
+                          description: A resource to copy.
+                          type: object
+                          properties: &id008
+                            name:
+                              description: The source's name.
+                              type: string
+                            namespace:
+                              description: The source's namespace.
+                              type: string
+                        cloneList:
+                          description: Several resources to copy.
+                          type: object
+                          properties: &id009
+                            kinds:
+                              description: The sources' kinds, each as [GROUP/]VERSION/KIND.
+                              type: array
+                              items:
+                                type: string
+                            namespace:
+                              description: The sources' namespace.
+                              type: string
+                            selector:
+                              description: Selects sources by label.
+                              type: object
+                              properties: *id001
+                        foreach:
+                          description: Generates once for each element of a list.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              list:
+                                description: JMESPath for the elements. Each becomes the variable element.
+                                type: string
+                              context:
+                                description: Values loaded for each element.
+                                type: array
+                                items: *id006
+                              preconditions:
+                                description: An element is skipped unless these hold.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              apiVersion:
+                                description: The new resource's group and version.
+                                type: string
+                              kind:
+                                description: The new resource's kind.
+                                type: string
+                              name:
+                                description: The new resource's name.
+                                type: string
+                              namespace:
+                                description: The new resource's namespace.
+                                type: string
+                              uid:
+                                description: Has no effect.
+                                type: string
+                              data:
+                                description: The new resource's content.
+                                x-kubernetes-preserve-unknown-fields: true
+                              clone:
+                                description: A resource to copy.
+                                type: object
+                                properties: *id008
+                              cloneList:
+                                description: Several resources to copy.
+                                type: object
+                                properties: *id009
+                        synchronize:
+                          description: Whether the new resource keeps following the rule, its trigger and its source.
+                          type: boolean
+                        generateExisting:
+                          description: Whether resources that were stored before the policy are triggers too.
+                          type: boolean
+                        orphanDownstreamOnPolicyDelete:
+                          description: Whether what was generated stays when the rule is deleted.
+                          type: boolean
+                    imageExtractors:
+                      description: For each kind, where the images variable finds its images.
+                      type: object
+                      additionalProperties:
+                        type: array
+                        items:
+                          type: object
+                          required:
+                          - path
+                          properties:
+                            path:
+                              description: Slash-separated path to the objects that hold images. A * stands for each item.
+                              type: string
+                            value:
+                              description: The field of each object that holds the reference. If absent, the path ends at it.
+                              type: string
+                            key:
+                              description: The field of each object that names its image. If absent, the path names it.
+                              type: string
+                            name:
+                              description: The group under the images variable. If absent, custom.
+                              type: string
+                            jmesPath:
+                              description: Turns the text that was found into an image reference.
+                              type: string
+                    reportProperties:
+                      description: Extra properties for the rule's results. Values may hold variables.
+                      type: object
+                      additionalProperties:
+                        type: string
+                    skipBackgroundRequests:
+                      description: Whether the rule ignores the generator's own writes.
+                      type: boolean
+                      default: true
+                    celPreconditions:
+                      description: Not supported. A policy that sets it is refused.
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                    verifyImages:
+                      description: Not supported. A policy that sets it is refused.
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+              applyRules:
+                description: With One, the policy stops after the first rule that applies.
+                type: string
+                enum:
+                - All
+                - One
+              admission:
+                description: Whether the rules run when a request is admitted.
+                type: boolean
+                default: true
+              background:
+                description: Whether the rules also run on stored resources, where no user is known.
+                type: boolean
+                default: true
+              emitWarning:
+                description: Whether audit failures and mutations go back to the client as warnings.
+                type: boolean
+                default: false
+              useServerSideApply:
+                description: Whether generated resources are written by server-side apply.
+                type: boolean
+              webhookConfiguration:
+                description: How the API server calls usher for this policy.
+                type: object
+                properties:
+                  failurePolicy:
+                    description: Whether an error or an unreachable webhook refuses the request. Fail if absent.
+                    type: string
+                    enum:
+                    - Fail
+                    - Ignore
+                  timeoutSeconds:
+                    description: How long the API server waits for an answer, from 1 to 30.
+                    type: integer
+                  matchConditions:
+                    description: Tests that the API server makes before it sends a request.
+                    type: array
+                    items:
+                      type: object
+                      required:
+                      - name
+                      - expression
+                      properties:
+                        name:
+                          description: Names the test in the API server's errors.
+                          type: string
+                        expression:
+                          description: CEL that must be true.
+                          type: string
+              validationFailureAction:
+                description: Older form of validate.failureAction, for every rule.
+                type: string
+                enum:
+                - Audit
+                - Enforce
+                - audit
+                - enforce
+                default: Audit
+              validationFailureActionOverrides:
+                description: Older form of validate.failureActionOverrides.
+                type: array
+                items: *id010
+              failurePolicy:
+                description: Older form of webhookConfiguration.failurePolicy.
+                type: string
+                enum:
+                - Fail
+                - Ignore
+              webhookTimeoutSeconds:
+                description: Older form of webhookConfiguration.timeoutSeconds.
+                type: integer
+              generateExisting:
+                description: Older form of generate.generateExisting, for every rule.
+                type: boolean
+              generateExistingOnPolicyUpdate:
+                description: Oldest form of generate.generateExisting.
+                type: boolean
+              mutateExistingOnPolicyUpdate:
+                description: Older form of mutate.mutateExistingOnPolicyUpdate, for every rule.
+                type: boolean
+              schemaValidation:
+                description: Has no effect.
+                type: boolean
+          status:
+            description: Whether the policy is in force, and the rules that autogen added.
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+  - name: v2beta1
+    served: true
+    storage: false
+    subresources: *id011
+    additionalPrinterColumns: *id012
+    schema: *id013
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: policyexceptions.kyverno.io
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+spec:
+  group: kyverno.io
+  scope: Namespaced
+  names:
+    kind: PolicyException
+    listKind: PolicyExceptionList
+    plural: policyexceptions
+    singular: policyexception
+    shortNames:
+    - polex
+    categories:
+    - kyverno
+  versions:
+  - name: v2
+    served: true
+    storage: true
+    additionalPrinterColumns: &id004
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    schema: &id005
+      openAPIV3Schema:
+        description: Exempts some resources from named rules.
+        type: object
+        required:
+        - spec
+        properties:
+          apiVersion:
+            description: kyverno.io/v2 or kyverno.io/v2beta1.
+            type: string
+          kind:
+            description: PolicyException.
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: What is exempt, and from what.
+            type: object
+            required:
+            - exceptions
+            - match
+            properties:
+              exceptions:
+                description: The rules to skip.
+                type: array
+                items:
+                  type: object
+                  required:
+                  - policyName
+                  - ruleNames
+                  properties:
+                    policyName:
+                      description: NAME for a ClusterPolicy, NAMESPACE/NAME for a Policy.
+                      type: string
+                    ruleNames:
+                      description: Rule names, with wildcards.
+                      type: array
+                      items:
+                        type: string
+              match:
+                description: The requests and resources that are exempt.
+                type: object
+                properties:
+                  any:
+                    description: At least one of these must match.
+                    type: array
+                    items: &id002
+                      type: object
+                      properties:
+                        resources:
+                          description: What is written.
+                          type: object
+                          properties:
+                            kinds:
+                              description: Each is [[GROUP/]VERSION/]KIND[/SUBRESOURCE], with wildcards.
+                              type: array
+                              items:
+                                type: string
+                            names:
+                              description: Resource names, with wildcards.
+                              type: array
+                              items:
+                                type: string
+                            name:
+                              description: Older form of names, for one name.
+                              type: string
+                            namespaces:
+                              description: Namespace names, with wildcards.
+                              type: array
+                              items:
+                                type: string
+                            operations:
+                              description: The operations to match.
+                              type: array
+                              items:
+                                type: string
+                                enum:
+                                - CREATE
+                                - UPDATE
+                                - DELETE
+                                - CONNECT
+                            annotations:
+                              description: Annotations that the resource must have, with wildcards.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            selector:
+                              description: Selects by the resource's labels, with wildcards.
+                              type: object
+                              properties: &id001
+                                matchLabels:
+                                  description: Labels that must be present with these values.
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                matchExpressions:
+                                  description: Tests that must all hold.
+                                  type: array
+                                  items:
+                                    type: object
+                                    required:
+                                    - key
+                                    - operator
+                                    properties:
+                                      key:
+                                        description: The label.
+                                        type: string
+                                      operator:
+                                        description: In, NotIn, Exists or DoesNotExist.
+                                        type: string
+                                      values:
+                                        description: The values for In and NotIn.
+                                        type: array
+                                        items:
+                                          type: string
+                            namespaceSelector:
+                              description: Selects by the labels of the resource's namespace.
+                              type: object
+                              properties: *id001
+                        subjects:
+                          description: Who writes it.
+                          type: array
+                          items:
+                            type: object
+                            required:
+                            - kind
+                            - name
+                            properties:
+                              kind:
+                                description: User, Group or ServiceAccount.
+                                type: string
+                              name:
+                                description: The name, with wildcards.
+                                type: string
+                              namespace:
+                                description: The namespace of a ServiceAccount.
+                                type: string
+                              apiGroup:
+                                description: Has no effect on matching.
+                                type: string
+                        roles:
+                          description: Roles bound to the user, as NAMESPACE:NAME.
+                          type: array
+                          items:
+                            type: string
+                        clusterRoles:
+                          description: ClusterRoles bound to the user.
+                          type: array
+                          items:
+                            type: string
+                  all:
+                    description: Each of these must match.
+                    type: array
+                    items: *id002
+              conditions:
+                description: The exception applies only if these hold.
+                type: object
+                properties:
+                  any:
+                    description: At least one of these must hold.
+                    type: array
+                    items: &id003
+                      type: object
+                      properties:
+                        key:
+                          description: The left side.
+                          x-kubernetes-preserve-unknown-fields: true
+                        operator:
+                          description: The comparison.
+                          type: string
+                          enum:
+                          - Equals
+                          - NotEquals
+                          - AnyIn
+                          - AllIn
+                          - AnyNotIn
+                          - AllNotIn
+                          - GreaterThan
+                          - GreaterThanOrEquals
+                          - LessThan
+                          - LessThanOrEquals
+                          - DurationGreaterThan
+                          - DurationGreaterThanOrEquals
+                          - DurationLessThan
+                          - DurationLessThanOrEquals
+                        value:
+                          description: The right side.
+                          x-kubernetes-preserve-unknown-fields: true
+                        message:
+                          description: Added to the result when this condition decides it.
+                          type: string
+                  all:
+                    description: Each of these must hold.
+                    type: array
+                    items: *id003
+              podSecurity:
+                description: Exempts from these controls alone, in a podSecurity rule.
+                type: array
+                items:
+                  type: object
+                  required:
+                  - controlName
+                  properties:
+                    controlName:
+                      description: The control, as the Pod Security Standards name it.
+                      type: string
+                    images:
+                      description: Limits the exclusion to containers with these images, with wildcards.
+                      type: array
+                      items:
+                        type: string
+                    restrictedField:
+                      description: Limits the exclusion to this field.
+                      type: string
+                    values:
+                      description: The values that the field may then have.
+                      type: array
+                      items:
+                        type: string
+              background:
+                description: Whether it also applies to stored resources. True if absent.
+                type: boolean
+  - name: v2beta1
+    served: true
+    storage: false
+    additionalPrinterColumns: *id004
+    schema: *id005
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: usher:core
+  labels:
+    app.kubernetes.io/name: usher
+    app.kubernetes.io/instance: "usher"
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - apiGroups: [kyverno.io]
+    resources: [clusterpolicies, policies, policyexceptions, clustercleanuppolicies, cleanuppolicies, globalcontextentries]
+    verbs: [get, list, watch]
+  - apiGroups: [kyverno.io]
+    resources: [clusterpolicies/status, policies/status, clustercleanuppolicies/status, cleanuppolicies/status, globalcontextentries/status]
+    verbs: [update, patch]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
+    verbs: [create, list, watch]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
+    resourceNames:
+      - usher-resource-validating-webhook-cfg
+      - usher-resource-mutating-webhook-cfg
+      - usher-policy-validating-webhook-cfg
+    verbs: [get, update, patch, delete]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get, list, watch]
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [get, list, watch]
+  - apiGroups: [apiregistration.k8s.io]
+    resources: [apiservices]
+    verbs: [get, list, watch]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [rolebindings, clusterrolebindings]
+    verbs: [get, list, watch]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [clusterroles]
+    resourceNames: ["usher:core"]
+    verbs: [get]
+  - apiGroups: [authorization.k8s.io]
+    resources: [selfsubjectaccessreviews, subjectaccessreviews]
+    verbs: [create]
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: usher:policies
+  labels:
+    app.kubernetes.io/name: usher
+    app.kubernetes.io/instance: "usher"
+    app.kubernetes.io/version: "0.1.0"
+aggregationRule:
+  clusterRoleSelectors:
+    - matchLabels: {usher/aggregate-to: "usher"}
+    - matchLabels: {rbac.kyverno.io/aggregate-to-admission-controller: "true"}
+    - matchLabels:
+        app.kubernetes.io/component: admission-controller
+        app.kubernetes.io/instance: kyverno
+        app.kubernetes.io/part-of: kyverno
+    - matchLabels: {rbac.kyverno.io/aggregate-to-background-controller: "true"}
+    - matchLabels:
+        app.kubernetes.io/component: background-controller
+        app.kubernetes.io/instance: kyverno
+        app.kubernetes.io/part-of: kyverno
+    - matchLabels: {rbac.kyverno.io/aggregate-to-reports-controller: "true"}
+    - matchLabels:
+        app.kubernetes.io/component: reports-controller
+        app.kubernetes.io/instance: kyverno
+        app.kubernetes.io/part-of: kyverno
+    - matchLabels: {rbac.kyverno.io/aggregate-to-cleanup-controller: "true"}
+    - matchLabels:
+        app.kubernetes.io/component: cleanup-controller
+        app.kubernetes.io/instance: kyverno
+        app.kubernetes.io/part-of: kyverno
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: usher:managed-kinds
+  labels:
+    app.kubernetes.io/name: usher
+    app.kubernetes.io/instance: "usher"
+    app.kubernetes.io/version: "0.1.0"
+    usher/aggregate-to: "usher"
+rules:
+  - apiGroups: [""]
+    resources: ["configmaps","limitranges","resourcequotas"]
+    verbs: [get, list, watch, create, update, patch, delete]
+  - apiGroups: ["networking.k8s.io"]
+    resources: ["networkpolicies"]
+    verbs: [get, list, watch, create, update, patch, delete]
+  - apiGroups: ["autoscaling.k8s.io"]
+    resources: ["verticalpodautoscalers"]
+    verbs: [get, list, watch, create, update, patch, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: usher:core
+  labels:
+    app.kubernetes.io/name: usher
+    app.kubernetes.io/instance: "usher"
+    app.kubernetes.io/version: "0.1.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "usher:core"}
+subjects:
+  - {kind: ServiceAccount, name: usher, namespace: usher}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: usher:policies
+  labels:
+    app.kubernetes.io/name: usher
+    app.kubernetes.io/instance: "usher"
+    app.kubernetes.io/version: "0.1.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "usher:policies"}
+subjects:
+  - {kind: ServiceAccount, name: usher, namespace: usher}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: usher:view
+  labels:
+    app.kubernetes.io/name: usher
+    app.kubernetes.io/instance: "usher"
+    app.kubernetes.io/version: "0.1.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "view"}
+subjects:
+  - {kind: ServiceAccount, name: usher, namespace: usher}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: usher
+  namespace: usher
+  labels:
+    app.kubernetes.io/name: usher
+    app.kubernetes.io/instance: "usher"
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [usher-tls]
+    verbs: [get, list, watch, update, patch]
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get, list, watch]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, list, watch, create, update, patch, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: usher
+  namespace: usher
+  labels:
+    app.kubernetes.io/name: usher
+    app.kubernetes.io/instance: "usher"
+    app.kubernetes.io/version: "0.1.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: usher}
+subjects:
+  - {kind: ServiceAccount, name: usher, namespace: usher}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: usher-svc
+  namespace: usher
+  labels:
+    app.kubernetes.io/name: usher
+    app.kubernetes.io/instance: "usher"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  selector:
+    app.kubernetes.io/name: usher
+    app.kubernetes.io/instance: "usher"
+  ports:
+    - {name: https, port: 443, targetPort: https, appProtocol: https}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: usher-metrics
+  namespace: usher
+  labels:
+    app.kubernetes.io/name: usher
+    app.kubernetes.io/instance: "usher"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  selector:
+    app.kubernetes.io/name: usher
+    app.kubernetes.io/instance: "usher"
+  ports:
+    - {name: metrics, port: 8000, targetPort: metrics}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: usher
+  namespace: usher
+  labels:
+    app.kubernetes.io/name: usher
+    app.kubernetes.io/instance: "usher"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  replicas: 3
+  strategy:
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: usher
+      app.kubernetes.io/instance: "usher"
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: usher
+        app.kubernetes.io/instance: "usher"
+        app.kubernetes.io/version: "0.1.0"
+    spec:
+      serviceAccountName: usher
+      terminationGracePeriodSeconds: 45
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      nodeSelector:
+        kubernetes.io/os: linux
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: usher
+              app.kubernetes.io/instance: "usher"
+        - topologyKey: topology.kubernetes.io/zone
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: usher
+              app.kubernetes.io/instance: "usher"
+      containers:
+        - name: usher
+          image: "usher:0.1.0"
+          imagePullPolicy: IfNotPresent
+          args:
+            - serve
+            - --name=usher
+            - --namespace=usher
+            - --listen=0.0.0.0:9443
+            - --metrics-listen=0.0.0.0:8000
+            - --log-level=info
+          env:
+            - name: POD_NAME
+              valueFrom:
+                fieldRef: {fieldPath: metadata.name}
+          ports:
+            - {name: https, containerPort: 9443}
+            - {name: metrics, containerPort: 8000}
+          readinessProbe:
+            httpGet: {path: /readyz, port: https, scheme: HTTPS}
+            periodSeconds: 2
+            timeoutSeconds: 5
+          livenessProbe:
+            httpGet: {path: /healthz, port: metrics}
+            periodSeconds: 10
+            timeoutSeconds: 5
+            failureThreshold: 6
+          resources:
+            limits:
+              memory: 1Gi
+            requests:
+              cpu: 100m
+              memory: 128Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities:
+              drop:
+              - ALL
+            readOnlyRootFilesystem: true
+---
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: FlowSchema
+metadata:
+  name: usher
+  labels:
+    app.kubernetes.io/name: usher
+    app.kubernetes.io/instance: "usher"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  priorityLevelConfiguration: {name: usher}
+  matchingPrecedence: 1000
+  distinguisherMethod: {type: ByNamespace}
+  rules:
+    - subjects:
+        - kind: ServiceAccount
+          serviceAccount: {name: usher, namespace: usher}
+      resourceRules:
+        - {verbs: ["*"], apiGroups: ["*"], resources: ["*"], namespaces: ["*"], clusterScope: true}
+      nonResourceRules:
+        - {verbs: ["*"], nonResourceURLs: ["*"]}
+---
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: PriorityLevelConfiguration
+metadata:
+  name: usher
+  labels:
+    app.kubernetes.io/name: usher
+    app.kubernetes.io/instance: "usher"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  type: Limited
+  limited:
+    nominalConcurrencyShares: 40
+    lendablePercent: 0
+    limitResponse:
+      type: Queue
+      queuing: {queues: 16, handSize: 4, queueLengthLimit: 100}
