@@ -6,7 +6,7 @@ PYTHON ?= /usr/bin/python3
 # Runs a command with etcd, Kubernetes, Helm and Kyverno's CLI on PATH.
 WITH_PROGRAMS = PATH="$$(scripts/test-programs):$$PATH"
 
-.PHONY: build build-all configure test lint asan tsan clean
+.PHONY: build build-all configure test live live-sample manifests lint asan tsan clean
 
 build: configure
 	cmake --build --preset release -j $(JOBS) --target usher
@@ -22,6 +22,16 @@ test: build-all
 	@scripts/install-packages demo test
 	ctest --test-dir build -j $(JOBS) --verbose
 	$(WITH_PROGRAMS) $(PYTHON) -m pytest -rs tests
+
+# Kyverno's live suites: whole, and the sample that CI runs.
+live live-sample: build
+	@scripts/install-packages test
+	$(WITH_PROGRAMS) $(PYTHON) tests/conformance/live.py $(if $(filter live-sample,$@),--every 10) $(ARGS)
+
+# Rewrites the files that derive from schemas/shapes and deploy/chart.
+manifests:
+	scripts/make-crds
+	$(WITH_PROGRAMS) scripts/make-manifest >deploy/usher.yaml
 
 lint: build-all
 	@scripts/install-packages lint test

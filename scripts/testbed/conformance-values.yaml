@@ -1,0 +1,14 @@
+# The chart's values under which Kyverno's live suites run.
+exceptionNamespaces: ["*"]
+serviceAccount:
+  # Some tests bind roles to this account by name.
+  name: kyverno-background-controller
+rbac:
+  # No more than these: some tests expect a policy to be refused for want of a right.
+  manage:
+    - apiGroups: [""]
+      resources: [configmaps, secrets, resourcequotas, limitranges, namespaces, nodes, pods]
+    - apiGroups: [networking.k8s.io]
+      resources: [networkpolicies]
+    - apiGroups: [rbac.authorization.k8s.io]
+      resources: [roles, rolebindings]

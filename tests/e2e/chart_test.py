@@ -1,0 +1,125 @@
+"""The Helm chart and the flat manifest."""
+
+import subprocess
+
+import pytest
+from harness import ROOT, ApiError, Cluster, documents, eventually, run
+
+CHART = ROOT / "deploy/chart"
+MANIFEST = ROOT / "deploy/usher.yaml"
+OPTIONS = [
+    "auditOnly=true", "exceptionNamespaces={*,team-a}", "allowedHosts={inventory.shop.svc:8443}",
+    "tls.existingSecret=ours", "tls.clientAuth.caConfigMap=clients", "tls.clientAuth.names={kube-apiserver}",
+    "image.repository=registry.example/usher", "imagePullSecrets[0].name=pull", "podLabels.team=platform",
+    "tolerations[0].operator=Exists", "extraEnv[0].name=A", "extraEnv[0].value=b", "extraArgs={--threads=2}",
+    "config.generateSuccessEvents=true", "config.webhookLabels.team=platform", "crds.install=false",
+    "rbac.extraRules[0].apiGroups={apps}", "rbac.extraRules[0].resources={deployments}",
+    "rbac.extraRules[0].verbs={patch}",
+]
+
+
+@pytest.fixture(autouse=True)
+def needs_helm(program):
+    program("helm")
+
+
+def settings(values):
+    return [f"--set={value}" for value in values]
+
+
+def render(*values):
+    text = run("helm", "template", "guard", CHART, "--namespace", "platform", *settings(values)).stdout
+    return {(item["kind"], item["metadata"]["name"]): item for item in documents(text)}
+
+
+@pytest.fixture(scope="module")
+def bare(program, tmp_path_factory):
+    """A control plane with nothing installed."""
+    program("kube-apiserver")
+    cluster = Cluster(tmp_path_factory.mktemp("bare"))
+    cluster.prepare()
+    try:
+        cluster.start_etcd()
+        cluster.start_api_server()
+        cluster.start_controllers()
+        yield cluster
+    finally:
+        cluster.down()
+
+
+def helm(cluster, *args):
+    return run("helm", f"--kubeconfig={cluster.kubeconfig}", "--namespace=platform", *args)
+
+
+def test_the_flat_manifest_is_the_chart():
+    made = subprocess.run([ROOT / "scripts/make-manifest"], check=True, capture_output=True, text=True).stdout
+    assert made.splitlines() == MANIFEST.read_text().splitlines(), "run `make manifests`"
+
+
+def test_the_chart_has_the_binarys_version(usher):
+    [chart] = documents(CHART / "Chart.yaml")
+    assert chart["appVersion"] in run(str(usher), "version").stdout.split()
+
+
+def test_names_follow_the_release_and_nothing_is_a_hook():
+    for (kind, name), item in render("tls.certManager.enabled=true").items():
+        assert "helm.sh/hook" not in item["metadata"].get("annotations", {})
+        if kind != "CustomResourceDefinition":
+            assert name.startswith("guard")
+            assert item["metadata"].get("namespace", "platform") == "platform"
+
+
+def test_cert_manager_issues_what_the_pod_mounts():
+    items = render("tls.certManager.enabled=true")
+    certificate = items["Certificate", "guard"]["spec"]
+    [volume] = items["Deployment", "guard"]["spec"]["template"]["spec"]["volumes"]
+    assert volume["secret"]["secretName"] == certificate["secretName"]
+    assert certificate["dnsNames"] == ["guard-svc.platform.svc"]
+    authority = items["Issuer", certificate["issuerRef"]["name"]]["spec"]["ca"]
+    assert authority["secretName"] == items["Certificate", "guard-ca"]["spec"]["secretName"]
+    assert not any("secrets" in rule["resources"] for rule in items["Role", "guard"]["rules"])
+
+
+def test_rights_have_no_wildcard_and_no_way_up():
+    roles = [item for (kind, _), item in render().items() if kind in ("Role", "ClusterRole")]
+    rules = [(role["kind"], rule) for role in roles for rule in role.get("rules", [])]
+    assert rules
+    for kind, rule in rules:
+        assert "*" not in rule["apiGroups"] + rule["resources"] + rule["verbs"]
+        assert not {"bind", "escalate", "impersonate"} & set(rule["verbs"])
+        if "secrets" in rule["resources"]:
+            assert kind == "Role" and (rule["verbs"] == ["create"] or rule["resourceNames"] == ["guard-tls"])
+
+
+def test_the_flat_manifest_applies_cleanly_and_its_pods_are_restricted(bare):
+    assert bare.kubectl("apply", "--filename", MANIFEST).stderr == ""
+    assert bare.kubectl("diff", "--filename", MANIFEST).stdout == ""
+    pod = eventually(lambda: bare.api.items("Pod", "usher"))[0]
+    loosened = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "loose"},
+                "spec": {**pod["spec"], "securityContext": {}}}
+    with pytest.raises(ApiError, match='violates PodSecurity "restricted'):
+        bare.api.create(loosened, "usher")
+
+
+def test_helm_installs_upgrades_and_uninstalls_and_keeps_the_policies(bare):
+    for crd in bare.api.items("CustomResourceDefinition"):
+        bare.api.delete("CustomResourceDefinition", crd["metadata"]["name"])
+    eventually(lambda: not bare.api.items("CustomResourceDefinition"))
+    bare.api.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {
+        "name": "platform", "labels": {"pod-security.kubernetes.io/enforce": "restricted"}}})
+
+    assert "warning" not in helm(bare, "install", "guard", CHART).stderr.lower()
+    eventually(lambda: len(bare.api.items("Pod", "platform")) == 3)
+    eventually(lambda: any(condition["type"] == "Dangling" and condition["status"] == "False"
+                           for condition in bare.api.get("FlowSchema", "guard")["status"]["conditions"]))
+    eventually(lambda: bare.apply({"apiVersion": "kyverno.io/v1", "kind": "ClusterPolicy",
+                                   "metadata": {"name": "kept"}, "spec": {}}))
+
+    helm(bare, "upgrade", "guard", CHART, *settings(OPTIONS))
+    eventually(lambda: bare.api.items("Pod", "platform", "team=platform"))
+    assert bare.api.get("ConfigMap", "guard", "platform")["data"] == {
+        "generateSuccessEvents": "true", "webhookLabels": '{"team":"platform"}'}
+
+    helm(bare, "uninstall", "guard")
+    assert bare.api.get("Deployment", "guard", "platform") is None
+    assert bare.api.get("ClusterPolicy", "kept")
