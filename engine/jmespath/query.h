@@ -32,25 +32,45 @@ class Variables {
   virtual Ambient& ambient() = 0;
 };
 
-// A parsed JMESPath expression, in Kyverno's dialect: it has more functions than the standard, and
-// a path that ends on a missing key fails with Cause::kNotFound where the standard gives null.
-// Immutable: copies share one tree, and any thread may use it.
+enum class Dialect {
+  // Kyverno's. It has more functions than the standard, and a path that meets a missing key fails
+  // with Cause::kNotFound, unless an operator, a projection or a function takes its value.
+  kPolicy,
+  // That of assertion trees. A missing key is null, and it adds `$`, `$name`, `let`, arithmetic,
+  // slices of strings and the functions of JMESPath Community.
+  kAssertion,
+};
+
+struct FunctionSummary {
+  std::string_view name;
+  std::string signature;  // "split(string, string) array[string]"
+  std::string_view note;
+};
+// Every function of Dialect::kPolicy, by name.
+std::vector<FunctionSummary> function_catalogue();
+
+// A parsed JMESPath expression. Immutable: copies share one tree, and any thread may use it.
 class Query {
  public:
   // Keeps no reference to `source`. A syntax error is located at the offending token. An unknown
   // function or a wrong number of arguments fails only when reached, and is listed in warnings().
-  [[nodiscard]] static Result<Query> compile(const Snippet& source);
+  [[nodiscard]] static Result<Query> compile(const Snippet& source,
+                                             Dialect dialect = Dialect::kPolicy);
 
   // Does no I/O of its own, and charges `arena`. The result points into the input, this query or
   // `arena`, and lives as long as they do.
   [[nodiscard]] Result<Value> evaluate(Value root, Arena& arena, Ambient& ambient) const;
   [[nodiscard]] Result<Value> evaluate(Variables& variables, Arena& arena) const;
+  // For Dialect::kAssertion, where `$name` reads `bindings`.
+  [[nodiscard]] Result<Value> evaluate(Value root, Variables& bindings, Arena& arena) const;
 
   const std::string& text() const;
   // The leading fields of each path that starts at the root: "request.object.spec" and "limit" for
   // `request.object.spec.containers[?n > m] || limit`. "@" stands for the root itself.
   const std::vector<std::string>& root_paths() const;
   const std::vector<Diagnostic>& warnings() const;
+  // How the text was read: one line for each node, with its operands indented below it.
+  std::string syntax_tree() const;
 
  private:
   struct Tree;  // defined out of sight, so a parser change rebuilds one folder

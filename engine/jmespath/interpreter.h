@@ -1,0 +1,65 @@
+#pragma once
+#include <optional>
+
+#include "engine/jmespath/function.h"
+
+namespace usher::jmespath {
+
+// One evaluation of one syntax tree. For this folder only.
+class Interpreter {
+ public:
+  // `variables` are the root's members or what `$name` reads, and may be null.
+  Interpreter(const Snippet& source, Dialect dialect, Variables* variables, Ambient& ambient,
+              Arena& arena)
+      : source_(source),
+        dialect_(dialect),
+        variables_(variables),
+        ambient_(ambient),
+        arena_(arena) {}
+
+  // A root that stands for the variables, so that only those that are read get made.
+  static Value variables_root();
+
+  [[nodiscard]] Result<Value> run(const Expr& expr, Value root);
+
+ private:
+  friend struct Call;
+  // Empty when evaluation stopped, for the reason in `missing_` or else in `failure_`.
+  using Step = std::optional<Value>;
+  struct Binding {
+    std::string_view name;
+    Value value;
+    const Binding* outer;
+  };
+
+  Step eval(const Expr& expr, Value current);
+  // The same, with null for a missing key.
+  Step lenient(const Expr& expr, Value current);
+  // The same, with null for a function's failure too: Kyverno drops it before [], [?] and .*
+  Step forgiving(const Expr& expr, Value current);
+
+  Step field(const Expr& expr, Value current);
+  Step variable(const Expr& expr);
+  Step slice(const Expr& expr, Value current);
+  Step flatten(const Expr& expr, Value current);
+  Step project(const Expr& expr, Value current);
+  Step select(const Expr& expr, Value current);
+  Step binary(const Expr& expr, Value current);
+  Step call(const Expr& expr, Value current);
+  Step let(const Expr& expr, Value current);
+  Step stop(const Expr& expr, std::string message);
+  Step abandon(Diagnostic failure);
+
+  const Snippet& source_;
+  Dialect dialect_;
+  Variables* variables_;
+  Ambient& ambient_;
+  Arena& arena_;
+  Value root_;
+  const Binding* bindings_ = nullptr;
+  const Expr* missing_ = nullptr;
+  std::optional<Diagnostic> failure_;
+  bool abandoned_ = false;  // a variable could not be made, which nothing forgives
+};
+
+}  // namespace usher::jmespath

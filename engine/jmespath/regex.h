@@ -1,0 +1,35 @@
+#pragma once
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "engine/value/arena.h"
+#include "engine/value/diagnostic.h"
+
+namespace re2 {
+class RE2;
+}
+
+namespace usher::jmespath {
+
+// A regular expression with the syntax and the replacement rules of Go's. Any thread may use it.
+class Regex {
+ public:
+  [[nodiscard]] static Result<std::shared_ptr<const Regex>> compile(std::string_view pattern);
+  explicit Regex(std::unique_ptr<const re2::RE2> program);
+  ~Regex();
+
+  bool found_in(std::string_view text, Arena& arena) const;
+  // With `expand`, $1, ${1}, $name and ${name} in `replacement` stand for groups, and $$ for $.
+  std::string replace_all(std::string_view text, std::string_view replacement, bool expand,
+                          Arena& arena) const;
+  // Roughly the steps that compiling took.
+  std::size_t size() const;
+
+ private:
+  void charge_scan(std::string_view text, Arena& arena) const;
+
+  std::unique_ptr<const re2::RE2> program_;
+};
+
+}  // namespace usher::jmespath
