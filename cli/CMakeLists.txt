@@ -1,5 +1,6 @@
 usher_layer(cli USES
   engine/policy
+  cluster/client
 )
 set_source_files_properties(version.cpp PROPERTIES
   COMPILE_DEFINITIONS USHER_VERSION="${PROJECT_VERSION}")

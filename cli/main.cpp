@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "cli/command.h"
+#include "cli/uninstall.h"
 #include "cli/version.h"
 
 int main(int argc, char** argv) {
@@ -19,6 +20,7 @@ passes its tests behaves the same in a cluster.)",
   usher serve --policies policies/                      answer admission reviews, without a cluster)",
       .subcommands =
           {
+              uninstall_command(),
               version_command(),
           },
   };
