@@ -12,5 +12,7 @@ foreach(layer telemetry webhook cluster cli benchmarks)
   endif()
 endforeach()
 
+include(cmake/install.cmake)
+
 enable_testing()
 add_subdirectory(tests)

@@ -1,15 +1,23 @@
 # The entry points. Each installs the Debian packages that it needs; CMake does the building.
 
 JOBS ?= $(shell nproc)
+PREFIX ?= /usr/local
 # Debian's own interpreter, which sees the python3-* packages.
 PYTHON ?= /usr/bin/python3
 # Runs a command with etcd, Kubernetes, Helm and Kyverno's CLI on PATH.
 WITH_PROGRAMS = PATH="$$(scripts/test-programs):$$PATH"
 
-.PHONY: build build-all configure test live live-sample manifests lint asan tsan clean
+.PHONY: build build-all configure test install deb faults faults-short live live-sample manifests lint asan tsan clean
 
 build: configure
 	cmake --build --preset release -j $(JOBS) --target usher
+
+install: build
+	cmake --install build --prefix $(PREFIX) --strip
+
+deb: build
+	@scripts/install-packages deb
+	cpack --config build/CPackConfig.cmake -B build
 
 build-all: configure
 	cmake --build --preset release -j $(JOBS)
@@ -19,7 +27,7 @@ configure:
 	@test -f build/build.ninja || cmake --preset release
 
 test: build-all
-	@scripts/install-packages demo test
+	@scripts/install-packages demo test image deb
 	ctest --test-dir build -j $(JOBS) --verbose
 	$(WITH_PROGRAMS) $(PYTHON) -m pytest -rs tests
 
@@ -27,6 +35,11 @@ test: build-all
 live live-sample: build
 	@scripts/install-packages test
 	$(WITH_PROGRAMS) $(PYTHON) tests/conformance/live.py $(if $(filter live-sample,$@),--every 10) $(ARGS)
+
+# Three replicas under writes while they are killed: 20 times, or 4.
+faults faults-short: build
+	@scripts/install-packages test
+	$(WITH_PROGRAMS) USHER_KILLS=$(if $(filter faults,$@),20,4) $(PYTHON) -m pytest -rs -s tests/e2e/faults.py
 
 # Rewrites the files that derive from schemas/shapes and deploy/chart.
 manifests:
