@@ -8,6 +8,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/value/json.h"
 #include "engine/value/text.h"
 
 namespace usher::jmespath {
@@ -59,9 +60,13 @@ Table table_of(Table table, std::initializer_list<std::span<const FunctionSpec>>
   return table;
 }
 
-const Table& functions(Dialect /*dialect*/) {
-  static const Table policy = table_of({}, {standard_functions()});
-  return policy;
+const Table& functions(Dialect dialect) {
+  static const Table policy = table_of({}, {standard_functions(), arithmetic_functions(),
+                                            text_functions(), data_functions(), time_functions()});
+  if (dialect == Dialect::kPolicy) return policy;
+  static const Table assertion =
+      table_of(policy, {assertion_text_functions(), assertion_data_functions()});
+  return assertion;
 }
 
 }  // namespace
@@ -101,7 +106,8 @@ std::vector<FunctionSummary> function_catalogue() {
   return all;
 }
 
-Result<std::int64_t> Call::whole(std::size_t index) const {
+Result<std::int64_t> Call::whole(std::size_t index, std::int64_t otherwise) const {
+  if (index >= args.size()) return otherwise;
   const Value number =
       args[index].is_double() ? whole_or_real(args[index].as_double()) : args[index];
   if (!number.is_int()) return fail(fmt::format("argument #{} must be a whole number", index + 1));
@@ -165,6 +171,10 @@ Answer calculate(Op op, Value a, Value b) {
   }
   if (!std::isfinite(result)) return fail("the result is too large");
   return whole_or_real(result);
+}
+
+std::string_view spelling(Value scalar, Arena& arena) {
+  return scalar.is_string() ? scalar.as_string() : arena.copy(to_json(scalar));
 }
 
 std::size_t find_text(std::string_view text, std::string_view part) {

@@ -24,8 +24,8 @@ struct Call {
 
   std::string_view text(std::size_t index) const { return args[index].as_string(); }
   Value string(std::string_view result) const { return make_string(result, arena); }
-  // An argument that must be a whole number.
-  [[nodiscard]] Result<std::int64_t> whole(std::size_t index) const;
+  // An argument that must be a whole number; `otherwise` when it was left out.
+  [[nodiscard]] Result<std::int64_t> whole(std::size_t index, std::int64_t otherwise = 0) const;
   // The &expression at `index`, applied to `item`.
   [[nodiscard]] Result<Value> apply(std::size_t index, Value item) const;
 };
@@ -44,6 +44,18 @@ struct FunctionSpec {
 
 // Each file of functions lists its own.
 std::span<const FunctionSpec> standard_functions();
+std::span<const FunctionSpec> arithmetic_functions();
+std::span<const FunctionSpec> text_functions();
+std::span<const FunctionSpec> data_functions();
+std::span<const FunctionSpec> time_functions();
+// Only for Dialect::kAssertion, where they hide any others of the same name.
+std::span<const FunctionSpec> assertion_text_functions();
+std::span<const FunctionSpec> assertion_data_functions();
+
+// Those with a file to themselves.
+Answer random_match(const Call& call);
+Answer semver_compare(const Call& call);
+Answer x509_decode(const Call& call);
 
 struct Function : FunctionSpec {
   struct Parameter {
@@ -72,6 +84,8 @@ std::partial_ordering order(Value a, Value b);
 bool equal(Value a, Value b, Arena& arena);
 // `a` and `b`, two numbers, under an arithmetic Op. Integers stay exact while they fit.
 [[nodiscard]] Answer calculate(Op op, Value a, Value b);
+// A string as it is, and any other scalar as JSON.
+std::string_view spelling(Value scalar, Arena& arena);
 // Where `part` first stands in `text`, or npos. Takes linear time whatever they hold.
 std::size_t find_text(std::string_view text, std::string_view part);
 // Each character of `text`; a stray byte counts as one.

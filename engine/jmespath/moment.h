@@ -1,0 +1,31 @@
+#pragma once
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "engine/value/diagnostic.h"
+
+namespace usher::jmespath {
+
+// An instant, and the offset from UTC in which it is written.
+struct Moment {
+  static constexpr std::int64_t kSecond = 1'000'000'000;
+  static constexpr std::string_view kRfc3339 = "2006-01-02T15:04:05Z07:00";
+
+  __int128 nanos = 0;  // since 1970
+  int offset = 0;      // seconds east
+
+  static Moment of(std::chrono::system_clock::time_point time);
+  // `layout` shows how "Mon Jan 2 15:04:05 MST 2006" would be written, as layouts do in Go. With no
+  // time-zone database, a zone that has only a name is taken for UTC.
+  [[nodiscard]] static Result<Moment> parse(std::string_view text,
+                                            std::string_view layout = kRfc3339);
+
+  // RFC 3339, to the second.
+  std::string to_string() const;
+  // "minute hour day month weekday".
+  std::string to_cron() const;
+};
+
+}  // namespace usher::jmespath
