@@ -2,6 +2,7 @@ usher_layer(cli USES
   engine/policy
   cluster/client
 )
+usher_embed(usher_cli schemas/shapes/cli.yaml)
 set_source_files_properties(version.cpp PROPERTIES
   COMPILE_DEFINITIONS USHER_VERSION="${PROJECT_VERSION}")
 

@@ -36,6 +36,12 @@ struct Flag {
   List list = List::kCommas;
 };
 
+// Flags of Kyverno's CLI that usher lacks. Giving one is an error that says why.
+struct RefusedFlags {
+  std::string names;
+  std::string reason;
+};
+
 // The words of a command line that belong to no flag.
 struct Arguments {
   std::vector<std::string>* target = nullptr;  // null: the command takes none
@@ -48,6 +54,7 @@ struct Command {
   std::string summary;  // one line, without a full stop
   std::string details;  // printed as it is, after the usage line
   std::vector<Flag> flags;
+  std::vector<RefusedFlags> refused_flags;
   Arguments arguments;
   std::string examples;  // printed as it is, last
   std::vector<Command> subcommands;

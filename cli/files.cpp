@@ -75,13 +75,14 @@ Result<std::string> read_file(const std::string& path) {
   return read_all(file.get(), path);
 }
 
-Result<void> write_file(const std::string& path, std::string_view text) {
+Result<void> write_file(const std::string& path, std::string_view text, Existing existing) {
   std::error_code code;
   if (const fs::path parent = fs::path(path).parent_path(); !parent.empty()) {
     fs::create_directories(parent, code);
     if (code) return io_error(parent, "make the directory", code);
   }
-  const File file(std::fopen(path.c_str(), "wb"), std::fclose);
+  const File file(std::fopen(path.c_str(), existing == Existing::kAppend ? "ab" : "wb"),
+                  std::fclose);
   if (!file || std::fwrite(text.data(), 1, text.size(), file.get()) != text.size() ||
       std::fflush(file.get()) != 0) {
     return io_error(path, "write");

@@ -13,8 +13,10 @@
 namespace usher::cli {
 
 [[nodiscard]] Result<std::string> read_file(const std::string& path);
-// Replaces the file, and makes the directories above it.
-[[nodiscard]] Result<void> write_file(const std::string& path, std::string_view text);
+enum class Existing { kReplace, kAppend };
+// Makes the directories above the file too.
+[[nodiscard]] Result<void> write_file(const std::string& path, std::string_view text,
+                                      Existing existing = Existing::kReplace);
 
 // Every document of a YAML or JSON file.
 [[nodiscard]] Result<std::vector<Node>> read_documents(const std::string& path,

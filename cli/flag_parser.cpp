@@ -1,5 +1,8 @@
 #include "cli/flag_parser.h"
 
+#include <algorithm>
+#include <utility>
+
 // The only file that includes CLI11, which is slow to compile.
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -50,6 +53,11 @@ tl::unexpected<Diagnostic> unknown_flag(const Command& command, std::string_view
     }
   }
   word = word.substr(0, word.find('='));
+  for (const RefusedFlags& refused : command.refused_flags) {
+    if (std::ranges::count(split(refused.names, ','), word) > 0) {
+      return fail(fmt::format("{} is not supported: {}", word, refused.reason));
+    }
+  }
   return fail(fmt::format("unknown flag {}{}", word, did_you_mean(word, names)));
 }
 

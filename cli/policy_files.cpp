@@ -62,7 +62,8 @@ Result<std::vector<Node>> read_policy_documents(const InputFile& file) {
   }
   std::erase_if(objects, [](const Node& object) { return !is_ours(object); });
   if (!objects.empty()) USHER_CHECK(strict);
-  if (objects.empty() && file.named) print_warning({{file.path}, "this file holds no policy"});
+  if (objects.empty() && file.named)
+    print_warning({{file.path}, "this file holds no policy or exception"});
   return objects;
 }
 
@@ -100,6 +101,17 @@ Result<PolicyFiles> load_policies(std::span<const std::string> paths, CompileOpt
 
 Result<PolicyFiles> load_policies_for_checking(std::span<const std::string> paths) {
   return load(paths, {.variables_are_supplied = true}, true);
+}
+
+Result<void> add_exceptions(std::span<const std::string> paths, PolicyFiles& files) {
+  USHER_TRY(const PolicyFiles more, load_policies_for_checking(paths));
+  files.exceptions.insert(files.exceptions.end(), more.exceptions.begin(), more.exceptions.end());
+  return {};
+}
+
+void print_diagnostics(const PolicyFiles& files) {
+  for (const auto& policy : files.policies) std::ranges::for_each(policy->warnings, print_warning);
+  for (const InvalidPolicy& policy : files.invalid) print_error(policy.fault);
 }
 
 }  // namespace usher::cli

@@ -30,5 +30,10 @@ struct PolicyFiles {
 
 // The same for `apply` and `test`, which report an invalid policy and go on with the rest.
 [[nodiscard]] Result<PolicyFiles> load_policies_for_checking(std::span<const std::string> paths);
+// Adds the PolicyExceptions under `paths`, and nothing else.
+[[nodiscard]] Result<void> add_exceptions(std::span<const std::string> paths, PolicyFiles& files);
+
+// Prints the policies' warnings, and the fault of each that is invalid.
+void print_diagnostics(const PolicyFiles& files);
 
 }  // namespace usher::cli

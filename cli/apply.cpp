@@ -1,0 +1,248 @@
+#include "cli/apply.h"
+
+#include <filesystem>
+
+#include <fmt/core.h>
+
+#include "cli/apply_output.h"
+#include "cli/console.h"
+#include "cli/manifests.h"
+#include "cli/settings_file.h"
+#include "engine/kube/duration.h"
+
+namespace usher::cli {
+namespace {
+
+using Paths = std::vector<std::string>;
+
+struct Options {
+  Paths policies;
+  Paths resources;
+  Paths cluster_resources;
+  Paths targets;
+  Paths exceptions;
+  std::vector<std::string> assignments;
+  std::string values_file;
+  std::string user_file;
+  std::string ns;
+  std::string output;
+  std::string report_format = "yaml";
+  std::string exception_ttl = "720h";
+  int warn_exit_code = 0;
+  bool recursive = false;
+  bool exceptions_with_resources = false;
+  bool report = false;
+  bool table = false;
+  bool detailed = false;
+  bool remove_colour = false;
+  bool objects_only = false;
+  bool generate_exceptions = false;
+  bool audit_warn = false;
+  bool warn_no_pass = false;
+  bool unused_switch = false;
+  std::string unused_value;
+};
+
+Result<void> check_options(const Options& options) {
+  if (options.resources.empty()) return fail("apply needs resources: add --resource PATH");
+  if (!options.values_file.empty() && !options.assignments.empty()) {
+    return fail("give either --values-file or --set, not both");
+  }
+  if (options.report_format != "yaml" && options.report_format != "json") {
+    return fail(
+        fmt::format("--output-format takes yaml or json, not \"{}\"", options.report_format));
+  }
+  if (!kube::parse_duration(options.exception_ttl)) {
+    return fail(fmt::format("--generated-exception-ttl takes a duration such as 72h, not \"{}\"",
+                            options.exception_ttl));
+  }
+  return {};
+}
+
+Result<Scenario> load_scenario(const Options& options) {
+  Scenario scenario{.has_cluster = !options.cluster_resources.empty()};
+  if (!options.ns.empty()) scenario.default_namespace = options.ns;
+  USHER_TRY(scenario.policies, load_policies_for_checking(options.policies));
+  USHER_CHECK(add_exceptions(options.exceptions, scenario.policies));
+  USHER_TRY(scenario.resources,
+            load_manifests(options.resources, options.recursive ? Depth::kAny : Depth::kTop));
+  USHER_TRY(scenario.cluster, load_manifests(options.cluster_resources));
+  USHER_TRY(scenario.targets, load_manifests(options.targets));
+  for (const Node& resource : scenario.resources) {
+    if (!options.exceptions_with_resources || !PolicyException::is_exception(resource.value())) {
+      continue;
+    }
+    USHER_TRY(auto exception, PolicyException::compile(resource));
+    scenario.policies.exceptions.push_back(std::move(exception));
+  }
+  USHER_TRY(scenario.values, Values::from_assignments(options.assignments));
+  if (!options.values_file.empty()) {
+    USHER_TRY(auto documents, read_settings(options.values_file, "Values"));
+    scenario.values = Values(std::move(documents));
+  }
+  if (!options.user_file.empty()) {
+    USHER_TRY(scenario.user, read_user(options.user_file));
+  }
+  return scenario;
+}
+
+std::size_t count_rules(const PolicyFiles& files) {
+  std::size_t rules = 0;
+  for (const auto& policy : files.policies) rules += policy->rules.size();
+  return rules;
+}
+
+std::string banner(const Scenario& scenario) {
+  const std::size_t exceptions = scenario.policies.exceptions.size();
+  return fmt::format("\nApplying {} policy rule(s) to {} resource(s){}...\n",
+                     count_rules(scenario.policies), scenario.resources.size(),
+                     exceptions == 0 ? "" : fmt::format(" with {} exception(s)", exceptions));
+}
+
+std::string skipped_policies(const std::vector<InvalidPolicy>& invalid) {
+  if (invalid.empty()) return {};
+  const std::string rule = std::string(70, '-') + "\n";
+  std::string out =
+      rule + "Policies Skipped (as required variables are not provided by the user):\n";
+  int number = 0;
+  for (const InvalidPolicy& policy : invalid) out += fmt::format("{}. {}\n", ++number, policy.name);
+  return out + rule;
+}
+
+void warn_of_an_empty_run(const Scenario& scenario, const Tally& tally) {
+  const bool no_rules = count_rules(scenario.policies) == 0 && scenario.policies.invalid.empty();
+  if (no_rules) print_warning({.message = "no policy rules were found, so nothing was checked"});
+  if (scenario.resources.empty()) {
+    print_warning({.message = "no resources were found, so nothing was checked"});
+  } else if (!no_rules && tally.total() == 0) {
+    print_warning({.message = "no rule matched any resource, so nothing was checked"});
+  }
+}
+
+Result<void> write_output(const Options& options, const Findings& findings) {
+  const std::string& path = options.output;
+  std::error_code code;
+  if ((path.ends_with(".yaml") || path.ends_with(".yml")) &&
+      !std::filesystem::is_directory(path, code)) {
+    return write_file(path, objects_yaml(findings, options.ns.empty() ? "default" : ""));
+  }
+  std::filesystem::create_directories(path, code);
+  if (code) return fail({path}, "cannot make the directory: " + code.message());
+  return write_objects(findings, path);
+}
+
+void show(const Options& options, const Scenario& scenario, const Findings& findings,
+          const Tally& tally) {
+  const std::string skipped = skipped_policies(scenario.policies.invalid);
+  const auto verdicts = [&] {
+    return fmt::format("{}{}\npass: {}, fail: {}, warn: {}, error: {}, skip: {} \n", skipped,
+                       faults_text(findings, options.audit_warn), tally.pass, tally.fail,
+                       tally.warn, tally.error, tally.skip);
+  };
+  if (options.report) {
+    print(reports_text(findings, options.audit_warn, options.report_format == "json"));
+  } else if (options.generate_exceptions) {
+    const auto ttl = *kube::parse_duration(options.exception_ttl);
+    print(exceptions_yaml(findings, ttl.count() > 0 ? kube::format_duration(ttl) : ""));
+  } else if (options.objects_only) {
+    print(objects_yaml(findings, options.ns.empty() ? "default" : ""));
+    print_aside(verdicts());
+  } else {
+    print(banner(scenario));
+    if (options.output.empty()) print(objects_text(findings));
+    print(options.table ? skipped + results_table(findings, options.audit_warn, options.detailed)
+                                        .boxed(!options.remove_colour && output_takes_colour())
+                        : verdicts());
+  }
+}
+
+Result<int> apply(const Options& options) {
+  USHER_CHECK(check_options(options));
+  USHER_TRY(const Scenario scenario, load_scenario(options));
+  print_diagnostics(scenario.policies);
+  const Findings findings = evaluate(scenario);
+  Tally tally{.error = static_cast<int>(scenario.policies.invalid.size())};
+  for_each_result(findings, [&](const CheckedResource&, const RuleResult& result) {
+    tally.add(verdict_of(result, options.audit_warn));
+  });
+  if (!options.output.empty()) USHER_CHECK(write_output(options, findings));
+  show(options, scenario, findings, tally);
+  warn_of_an_empty_run(scenario, tally);
+  if (tally.fail > 0 || tally.error > 0) return 1;
+  return tally.warn > 0 || (options.warn_no_pass && tally.pass == 0) ? options.warn_exit_code : 0;
+}
+
+std::vector<Flag> flags_of(Options& o) {
+  return {
+      {"-r,--resource,--resources", &o.resources, "PATH",
+       "The resources to check: a file, a directory, or - for standard input. Repeat it, or "
+       "separate paths with commas"},
+      {"-R,--recursive", &o.recursive, "", "Read the subdirectories of --resource too"},
+      {"--cluster-resources", &o.cluster_resources, "PATH",
+       "Manifests that stand in for a cluster: what apiCall and configMap entries read, "
+       "Namespaces, CRDs, role bindings, clone sources, and the old object of an UPDATE"},
+      {"-n,--namespace", &o.ns, "NAME",
+       "The namespace of resources that name none, if not default"},
+      {"-f,--values-file", &o.values_file, "FILE",
+       "Variables and namespace labels, as a Values file"},
+      {"-s,--set", &o.assignments, "KEY=VALUE",
+       "A variable, such as request.operation=UPDATE. Dotted keys nest"},
+      {"-u,--userinfo", &o.user_file, "FILE", "Who makes the requests, as a UserInfo file"},
+      {"-e,--exception,--exceptions", &o.exceptions, "PATH", "PolicyExceptions to honour"},
+      {"--exceptions-with-resources", &o.exceptions_with_resources, "",
+       "Honour the PolicyExceptions among the resources"},
+      {"--target-resource,--target-resources", &o.targets, "PATH",
+       "The objects that rules with `targets` may change"},
+      {"-p,--policy-report", &o.report, "", "Print only policy reports"},
+      {"--output-format", &o.report_format, "FORMAT", "For reports: yaml or json"},
+      {"-t,--table", &o.table, "", "Print every result in a table"},
+      {"--detailed-results", &o.detailed, "", "Add each result's message to the table"},
+      {"--remove-color", &o.remove_colour, "", "Use no colour, even on a terminal"},
+      {"-i,--stdin", &o.objects_only, "",
+       "Print only the resources, mutated, and what they generate: YAML for kubectl"},
+      {"-o,--output", &o.output, "PATH",
+       "Write mutated and generated objects to a directory, or to one file if PATH ends in .yaml"},
+      {"--generate-exceptions", &o.generate_exceptions, "",
+       "Print only a PolicyException for each failure"},
+      {"--generated-exception-ttl", &o.exception_ttl, "TIME", "How long those last; 0 is for ever"},
+      {"--audit-warn", &o.audit_warn, "", "Count the failures of Audit rules as warnings"},
+      {"--warn-exit-code", &o.warn_exit_code, "N", "Exit with N after warnings, if nothing failed"},
+      {"--warn-no-pass", &o.warn_no_pass, "", "Exit with that N also when nothing passed"},
+      // These change nothing offline, and pipelines pass them.
+      {"--continue-on-fail,--continue-on-error,--show-performance,--cluster-wide-resources",
+       &o.unused_switch},
+      {"-v,--v,--batch-size,--concurrent", &o.unused_value},
+  };
+}
+
+}  // namespace
+
+Command apply_command() {
+  auto options = std::make_shared<Options>();
+  return {.name = "apply",
+          .summary = "Run policies on manifests, without a cluster",
+          .details = R"(
+POLICY is a file, a directory, or - for standard input. Each resource is presented as a CREATE
+request: mutate rules run first, then validate rules, then generate rules.
+
+The exit status is 1 when a rule fails or gives an error, or an input does not load.)",
+          .flags = flags_of(*options),
+          .refused_flags = {{"--json,--context-file,--parameter-resource",
+                             "it serves CEL policies, which usher does not run"},
+                            {"-c,--cluster,--kubeconfig,--context",
+                             "apply reads no live cluster; try `kubectl get KINDS -A -o yaml | "
+                             "usher apply POLICY -r -`"},
+                            {"--registry",
+                             "usher reads no image registry; give the values in --values-file"},
+                            {"-b,--git-branch,--username,--password",
+                             "usher reads no git URL; clone it first"}},
+          .arguments = {&options->policies, "POLICY...", 1},
+          .examples = R"(
+  usher apply policies/ -r deployment.yaml
+  usher apply policies/ -r ingress.yaml --cluster-resources cluster/
+  kustomize build . | usher apply policies/ -r - --policy-report --output-format json
+  usher apply policies/ -r app.yaml --stdin > mutated.yaml && kubectl apply -f mutated.yaml)",
+          .run = [options] { return apply(*options); }};
+}
+
+}  // namespace usher::cli

@@ -1,0 +1,254 @@
+#include "cli/scenario.h"
+
+#include <algorithm>
+#include <chrono>
+#include <random>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "cli/console.h"
+#include "cli/offline_cluster.h"
+#include "engine/policy/evaluation.h"
+#include "engine/value/build.h"
+
+namespace usher::cli {
+namespace {
+
+// The offline cluster, with the namespace labels of the Values laid over it. Where the scenario has
+// no cluster it holds only targets and clone sources, and does not claim that the rest is absent.
+class ScenarioCluster : public OfflineCluster {
+ public:
+  explicit ScenarioCluster(const Scenario& scenario)
+      : OfflineCluster(manifests_of(scenario)), scenario_(scenario) {}
+
+  // Generation follows the write of its trigger, which a rule may therefore clone.
+  void set_trigger(Value trigger) { trigger_ = trigger; }
+
+  Result<Value> namespace_labels(std::string_view name, Arena& arena) const override {
+    const Value given = scenario_.values.namespace_labels(name, arena);
+    if (!scenario_.has_cluster) return given.is_null() ? Value::object() : given;
+    USHER_TRY(const Value stored, OfflineCluster::namespace_labels(name, arena));
+    return given.is_null() ? stored : overlay(stored, given, arena);
+  }
+
+  Result<Value> get(const kube::ObjectRef& ref, std::string_view subresource,
+                    Arena& arena) const override {
+    if (!trigger_.is_null() && ref == kube::ObjectRef::of(trigger_)) return trigger_;
+    auto found = OfflineCluster::get(ref, subresource, arena);
+    if (found || scenario_.has_cluster || ref.kind != "ConfigMap") return found;
+    return fail(found.error().message, Cause::kUnavailable);
+  }
+
+  Result<Value> call(const ApiCall& call, Arena& arena) const override {
+    return scenario_.has_cluster ? OfflineCluster::call(call, arena)
+                                 : no_cluster_.call(call, arena);
+  }
+
+  Result<Value> global_entry(std::string_view name, Arena& arena) const override {
+    return scenario_.has_cluster ? OfflineCluster::global_entry(name, arena)
+                                 : no_cluster_.global_entry(name, arena);
+  }
+
+ private:
+  static std::vector<Node> manifests_of(const Scenario& scenario) {
+    std::vector<Node> all;
+    // A CRD among the resources tells the scope of the others.
+    std::ranges::copy_if(scenario.resources, std::back_inserter(all), [](const Node& resource) {
+      return resource.value()["kind"].as_string() == "CustomResourceDefinition";
+    });
+    for (const auto* part : {&scenario.cluster, &scenario.targets, &scenario.clone_sources}) {
+      all.insert(all.end(), part->begin(), part->end());
+    }
+    return all;
+  }
+
+  const Scenario& scenario_;
+  Lookup no_cluster_;
+  Value trigger_;
+};
+
+Value overlay_if_given(Value base, Value top, Arena& arena) {
+  return top.is_null() ? base : overlay(base, top, arena);
+}
+
+class Runner {
+ public:
+  Runner(const Scenario& scenario, ScenarioCluster& cluster, Arena& arena)
+      : scenario_(scenario),
+        set_(scenario.policies.policies, scenario.policies.exceptions),
+        cluster_(cluster),
+        arena_(arena) {}
+
+  CheckedResource check(const Node& resource) {
+    const Value object = cluster_.placed(resource.value(), scenario_.default_namespace, arena_);
+    CheckedResource checked{.source = resource, .before = object, .after = object};
+    for (const RuleType type :
+         {RuleType::kMutate, RuleType::kValidate, RuleType::kMutateExisting, RuleType::kGenerate}) {
+      cluster_.set_trigger(type == RuleType::kGenerate ? checked.after : Value());
+      for (const auto& policy : set_.policies()) {
+        if (!policy->has(type)) continue;
+        PolicyPass pass{.policy = policy.get(), .type = type, .object = checked.after};
+        if (in_reach(*policy, object)) run(pass);
+        checked.after = pass.object;
+        if (type == RuleType::kMutate || !pass.results.empty()) {
+          checked.passes.push_back(std::move(pass));
+        }
+      }
+    }
+    return checked;
+  }
+
+ private:
+  // A Policy that names no namespace would be stored in the default one.
+  bool in_reach(const Policy& policy, Value object) const {
+    return !policy.ns.empty() || policy.source.value()["kind"].as_string() != "Policy" ||
+           kube::namespace_of(object) == scenario_.default_namespace;
+  }
+
+  // `given` is the variable `request` of the Values.
+  kube::Request request_for(Value object, Value given) {
+    kube::Request request = kube::Request::for_object(object);
+    request.operation =
+        kube::parse_operation(given["operation"].as_string()).value_or(kube::Operation::kCreate);
+    request.object = overlay_if_given(object, given["object"], arena_);
+    if (request.operation == kube::Operation::kUpdate) {
+      const Value stored = cluster_.find(kube::ObjectRef::of(object));
+      const Value old = stored.is_null() || !scenario_.has_cluster ? object : stored;
+      request.old_object = overlay_if_given(old, given["oldObject"], arena_);
+    } else if (request.operation == kube::Operation::kDelete) {
+      request.old_object = overlay_if_given(object, given["oldObject"], arena_);
+      request.object = {};
+    }
+    if (const auto parent = scenario_.values.parent_of(request.kind)) {
+      request.kind = parent->kind;
+      request.subresource = parent->subresource;
+    }
+    if (const Value user = scenario_.user.value(); !user.is_null()) {
+      request.user_info = overlay_if_given(Value::object(), user["userInfo"], arena_);
+      if (!user["roles"].is_null() || !user["clusterRoles"].is_null()) {
+        request.roles = Value::array(user["roles"].items());
+        request.cluster_roles = Value::array(user["clusterRoles"].items());
+      }
+    }
+    if (scenario_.has_cluster) request.admission = admission_fields(object);
+    return request;
+  }
+
+  Value admission_fields(Value object) {
+    const auto [group, version, kind] = kube::gvk_of(object);
+    const Value type = make_object({{"group", Value::string(group)},
+                                    {"version", Value::string(version)},
+                                    {"kind", Value::string(kind)}},
+                                   arena_);
+    return make_object({{"kind", type}, {"requestKind", type}, {"dryRun", Value::boolean(false)}},
+                       arena_);
+  }
+
+  void run(PolicyPass& pass) {
+    const Policy& policy = *pass.policy;
+    Value variables =
+        scenario_.values.for_resource(policy.name, kube::name_of(pass.object), arena_);
+    const kube::Request request = request_for(pass.object, variables["request"]);
+    // These are in the request now. As variables they would hide what a rule mutates.
+    if (Value given = variables["request"]; given.is_object()) {
+      if (!request.object.is_null()) given = without(given, "object", arena_);
+      if (!request.old_object.is_null()) given = without(given, "oldObject", arena_);
+      variables = with(variables, "request", given, arena_);
+    }
+    const RuleVariables supplied(scenario_.values, policy.name, request.kind.kind, variables);
+    const Environment environment{
+        .lookup = &cluster_,
+        .supplied = &supplied,
+        .ambient = {.now = std::chrono::system_clock::now(), .random_seed = random_()}};
+    Evaluation evaluation(set_, request, environment, arena_);
+    switch (pass.type) {
+      case RuleType::kValidate:
+        evaluation.validate(policy, pass.results);
+        break;
+      case RuleType::kMutate:
+        evaluation.mutate(policy, pass.results);
+        if (!request.object.is_null()) pass.object = evaluation.request().object;
+        break;
+      case RuleType::kMutateExisting:
+        mutate_existing(evaluation, pass);
+        break;
+      case RuleType::kGenerate:
+        evaluation.generate(policy, pass.results);
+        if (!scenario_.has_cluster) excuse_missing_sources(pass.results);
+        break;
+    }
+    arena_.set_budget({});
+  }
+
+  void mutate_existing(Evaluation& evaluation, PolicyPass& pass) const {
+    if (scenario_.has_cluster || !scenario_.targets.empty()) {
+      evaluation.mutate_existing(*pass.policy, pass.results);
+      return;
+    }
+    for (const Rule& rule : pass.policy->rules) {
+      if (rule.type != RuleType::kMutateExisting) continue;
+      if (!evaluation.matches(*pass.policy, rule).value_or(true)) continue;
+      pass.results.push_back({.policy = pass.policy,
+                              .rule = &rule,
+                              .outcome = Outcome::kError,
+                              .message = "the rule changes other objects, and none was given: add "
+                                         "--target-resource, or targetResources in a test"});
+    }
+  }
+
+  // With no cluster, a source that was not given is not known to be missing.
+  void excuse_missing_sources(RuleResults& results) {
+    for (RuleResult& result : results) {
+      if (!result.source_missing) continue;
+      if (excused_.insert(result.rule).second) {
+        print_warning({result.rule->source.where(),
+                       fmt::format("rule \"{}\" matched, but what it clones was not given: {}",
+                                   result.rule->name, result.message)});
+      }
+      result.outcome = Outcome::kPass;
+      result.message.clear();
+    }
+  }
+
+  const Scenario& scenario_;
+  PolicySet set_;
+  ScenarioCluster& cluster_;
+  Arena& arena_;
+  std::mt19937_64 random_{std::random_device()()};
+  std::set<const Rule*> excused_;
+};
+
+}  // namespace
+
+Findings evaluate(const Scenario& scenario) {
+  const auto cluster = std::make_shared<ScenarioCluster>(scenario);
+  Findings findings{.lookup = cluster};
+  Runner runner(scenario, *cluster, *findings.arena);
+  for (const Node& resource : scenario.resources) {
+    findings.resources.push_back(runner.check(resource));
+  }
+  return findings;
+}
+
+std::string_view verdict_of(const RuleResult& result, bool audit_warns) {
+  const bool audited =
+      result.rule->type == RuleType::kValidate && result.action == FailureAction::kAudit;
+  if (result.outcome == Outcome::kFail && (!result.policy->scored || (audit_warns && audited))) {
+    return "warn";
+  }
+  return to_string(result.outcome);
+}
+
+std::vector<std::string> explain(const RuleResult& result) {
+  std::vector<std::string> lines;
+  for (const validate::Violation& violation : result.violations) {
+    const std::string where = to_string(violation.where);
+    lines.push_back(fmt::format("{}{}expected {}, found {}{}", violation.path,
+                                violation.path.empty() ? "" : ": ", violation.expected,
+                                violation.actual, where.empty() ? "" : " (" + where + ")"));
+  }
+  return lines;
+}
+
+}  // namespace usher::cli

@@ -1,0 +1,17 @@
+#pragma once
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/value/diagnostic.h"
+#include "engine/value/node.h"
+
+// Test, Values and UserInfo files. `shape` is a name in schemas/shapes/cli.yaml.
+namespace usher::cli {
+
+// Every document of the file, checked. A file with none is an error.
+[[nodiscard]] Result<std::vector<Node>> read_settings(const std::string& path,
+                                                      std::string_view shape);
+[[nodiscard]] Result<Node> read_user(const std::string& path);
+
+}  // namespace usher::cli

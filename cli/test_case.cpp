@@ -1,0 +1,109 @@
+#include "cli/test_case.h"
+
+#include <filesystem>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "cli/console.h"
+#include "cli/manifests.h"
+#include "cli/settings_file.h"
+#include "engine/kube/object.h"
+
+namespace usher::cli {
+namespace {
+
+Result<void> refuse_cel_fields(const Node& test) {
+  const auto refuse = [](const Node& field) {
+    return fail(field.key_where(),
+                fmt::format("{} serves CEL policies, which usher does not run", field.key()),
+                Cause::kUnsupported);
+  };
+  for (const char* name : {"paramResources", "context", "jsonPayload"}) {
+    if (test[name].value().size() > 0) return refuse(test[name]);
+  }
+  for (const Node& row : test["results"].items()) {
+    for (const Node& field : row.members()) {
+      if (field.key().starts_with("is") && field.value().as_bool()) return refuse(field);
+    }
+  }
+  return {};
+}
+
+// The paths of a field that holds one or a list. A missing file is reported where it was named.
+Result<std::vector<std::string>> paths_of(const TestCase& test, const Node& field) {
+  std::vector<std::string> paths;
+  for (const Node& item : field.value().is_array() ? field.items() : std::vector{field}) {
+    if (item.text().empty()) continue;
+    paths.push_back(test.resolve(item.text()));
+    if (const auto found = find_input_files(std::span(&paths.back(), 1)); !found) {
+      return fail(item.where(), to_string(found.error()));
+    }
+  }
+  return paths;
+}
+
+Result<std::vector<Node>> manifests_of(const TestCase& test, const Node& field,
+                                       Depth depth = Depth::kAny) {
+  USHER_TRY(const auto paths, paths_of(test, field));
+  return load_manifests(paths, depth);
+}
+
+// A row names resources, so it could not tell two of one identity apart.
+void drop_duplicates(std::vector<Node>& resources) {
+  std::set<kube::ObjectRef> seen;
+  std::erase_if(resources, [&](const Node& resource) {
+    kube::ObjectRef ref = kube::ObjectRef::of(resource.value());
+    if (ref.ns.empty()) ref.ns = "default";
+    if (seen.insert(ref).second) return false;
+    print_warning(
+        {resource.where(),
+         fmt::format("{} \"{}\" appears again; only the first is checked", ref.kind, ref.name)});
+    return true;
+  });
+}
+
+}  // namespace
+
+std::string TestCase::resolve(const std::string& relative) const {
+  if (relative.find("://") != std::string::npos) return relative;
+  return std::filesystem::path(path).parent_path() / relative;
+}
+
+Result<TestCase> TestCase::load(const Node& test, const std::string& path) {
+  USHER_CHECK(refuse_cel_fields(test));
+  TestCase loaded{.test = test, .path = path};
+  Scenario& scenario = loaded.scenario;
+  USHER_TRY(const auto policies, paths_of(loaded, test["policies"]));
+  USHER_TRY(scenario.policies, load_policies_for_checking(policies));
+  USHER_TRY(const auto exceptions, paths_of(loaded, test["exceptions"]));
+  USHER_CHECK(add_exceptions(exceptions, scenario.policies));
+  USHER_TRY(scenario.resources, manifests_of(loaded, test["resources"], Depth::kTop));
+  drop_duplicates(scenario.resources);
+  USHER_TRY(scenario.targets, manifests_of(loaded, test["targetResources"]));
+  USHER_TRY(scenario.cluster, manifests_of(loaded, test["clusterResources"]));
+  scenario.has_cluster = test["clusterResources"].value().size() > 0;
+  for (const Node& row : test["results"].items()) {
+    USHER_TRY(const auto sources, manifests_of(loaded, row["cloneSourceResource"]));
+    scenario.clone_sources.insert(scenario.clone_sources.end(), sources.begin(), sources.end());
+  }
+  std::vector<Node> values;
+  USHER_TRY(const auto values_files, paths_of(loaded, test["variables"]));
+  for (const std::string& file : values_files) {
+    USHER_TRY(values, read_settings(file, "Values"));
+  }
+  if (test["values"]) values.push_back(test["values"]);
+  scenario.values = Values(std::move(values));
+  USHER_TRY(const auto user_files, paths_of(loaded, test["userinfo"]));
+  for (const std::string& file : user_files) {
+    USHER_TRY(scenario.user, read_user(file));
+  }
+  return loaded;
+}
+
+std::string row_name_of(Value object) {
+  return fmt::format("{}/{}/{}/{}", object["apiVersion"].as_string(), object["kind"].as_string(),
+                     kube::namespace_of(object), kube::name_of(object));
+}
+
+}  // namespace usher::cli
