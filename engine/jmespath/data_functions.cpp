@@ -110,13 +110,6 @@ Answer is_external_url(const Call& call) {
   return Value::boolean(contains(host, "."));
 }
 
-Answer pairs(const Call& call) {
-  ArrayBuilder out(call.arena, call.args[0].size());
-  for (const auto& [key, value] : call.args[0].members())
-    out.push(make_array({Value::string(key), value}, call.arena));
-  return out.build();
-}
-
 Answer from_pairs(const Call& call) {
   ObjectBuilder out(call.arena, call.args[0].size());
   for (const Value pair : call.args[0].items()) {
@@ -177,7 +170,6 @@ constexpr FunctionSpec kAssertionFunctions[] = {
     {"at", "object|array, string|number", "any", lookup},
     {"from_items", "array", "object", from_pairs},
     {"group_by", "array, expression", "object", group_by},
-    {"items", "object", "array", pairs},
     {"json_parse", "string", "any", read_json},
     {"zip", "array...", "array", zip},
 };

@@ -52,10 +52,9 @@ Function declare(const FunctionSpec& spec) {
 
 using Table = std::map<std::string_view, Function>;
 
-// Of two functions with one name, the later stands.
 Table table_of(Table table, std::initializer_list<std::span<const FunctionSpec>> lists) {
   for (const auto list : lists) {
-    for (const FunctionSpec& spec : list) table.insert_or_assign(spec.name, declare(spec));
+    for (const FunctionSpec& spec : list) table.emplace(spec.name, declare(spec));
   }
   return table;
 }

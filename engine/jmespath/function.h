@@ -48,7 +48,7 @@ std::span<const FunctionSpec> arithmetic_functions();
 std::span<const FunctionSpec> text_functions();
 std::span<const FunctionSpec> data_functions();
 std::span<const FunctionSpec> time_functions();
-// Only for Dialect::kAssertion, where they hide any others of the same name.
+// Only for Dialect::kAssertion.
 std::span<const FunctionSpec> assertion_text_functions();
 std::span<const FunctionSpec> assertion_data_functions();
 

@@ -20,23 +20,27 @@ bool starts_name(std::string_view text) {
 }
 
 // Up to and including the closing quote; 0 when there is none.
-std::size_t quoted_length(std::string_view text) {
+std::size_t quoted_length(std::string_view text, Dialect dialect) {
   const char quote = text[0];
   for (std::size_t i = 1; i < text.size(); ++i) {
     if (text[i] == quote) return i + 1;
-    // In a raw string a backslash escapes only the quote.
-    if (text[i] == '\\' && (quote != '\'' || text.substr(i + 1, 1) == "'")) ++i;
+    // In a policy's raw string a backslash escapes only the quote.
+    const bool only_quote = quote == '\'' && dialect == Dialect::kPolicy;
+    if (text[i] == '\\' && (!only_quote || text.substr(i + 1, 1) == "'")) ++i;
   }
   return 0;
 }
 
-Result<Token> read_quoted(std::string_view text, Arena& arena) {
+Result<Token> read_quoted(std::string_view text, Dialect dialect, Arena& arena) {
   const char quote = text[0];
-  text = text.substr(0, quoted_length(text));
+  text = text.substr(0, quoted_length(text, dialect));
   if (text.empty()) return fail(std::string("the quote ") + quote + " is never closed");
   const std::string_view inner = text.substr(1, text.size() - 2);
-  if (quote == '\'')
-    return Token{Kind::kLiteral, 0, text, make_string(replace_all(inner, "\\'", "'"), arena)};
+  if (quote == '\'') {
+    std::string raw = replace_all(inner, "\\'", "'");
+    if (dialect == Dialect::kAssertion) raw = replace_all(raw, "\\\\", "\\");
+    return Token{Kind::kLiteral, 0, text, make_string(raw, arena)};
+  }
   const bool is_name = quote == '"';
   const auto value =
       parse_json(is_name ? std::string(text) : replace_all(inner, "\\`", "`"), arena);
@@ -56,7 +60,7 @@ std::size_t symbol_length(std::string_view text, Dialect dialect) {
 }
 
 Result<Token> read_token(std::string_view text, Dialect dialect, Arena& arena) {
-  if (text[0] == '"' || text[0] == '\'' || text[0] == '`') return read_quoted(text, arena);
+  if (text[0] == '"' || text[0] == '\'' || text[0] == '`') return read_quoted(text, dialect, arena);
   std::string_view rest = text;
   const auto taken = [&] { return text.substr(0, text.size() - rest.size()); };
 

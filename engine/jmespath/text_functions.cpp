@@ -32,10 +32,7 @@ Value cut(std::string_view text, std::string_view separator, std::int64_t cuts, 
   return parts.build();
 }
 
-Answer split_text(const Call& call) {
-  USHER_TRY(const std::int64_t cuts, call.whole(2, -1));
-  return cut(call.text(0), call.text(1), cuts, call.arena);
-}
+Answer split_text(const Call& call) { return cut(call.text(0), call.text(1), -1, call.arena); }
 
 Answer replace(const Call& call) {
   USHER_TRY(std::int64_t times, call.whole(3, -1));
@@ -255,9 +252,6 @@ constexpr FunctionSpec kAssertionFunctions[] = {
     {"lower", "string", "string", lower},
     {"pad_left", "string, number, string?", "string", pad<true>},
     {"pad_right", "string, number, string?", "string", pad<false>},
-    {"replace", "string, string, string, number?", "string", replace},
-    {"split", "string, string, number?", "array[string]", split_text},
-    {"trim", "string, string?", "string", trim_set_or_space<true, true>},
     {"trim_left", "string, string?", "string", trim_set_or_space<true, false>},
     {"trim_right", "string, string?", "string", trim_set_or_space<false, true>},
     {"upper", "string", "string", upper},
