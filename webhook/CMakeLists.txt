@@ -1,0 +1,1 @@
+usher_layer(webhook USES engine/policy telemetry LINKS usher_beast)

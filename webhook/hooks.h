@@ -1,0 +1,53 @@
+#pragma once
+#include <functional>
+#include <memory>
+#include <set>
+#include <span>
+#include <string>
+#include <utility>
+
+#include "engine/kube/image.h"
+#include "engine/kube/request.h"
+#include "engine/lookup/lookup.h"
+#include "engine/policy/policy_set.h"
+#include "webhook/http.h"
+#include "webhook/verdict.h"
+
+// What the webhook needs from the rest of the program, which cli/ supplies.
+namespace usher::webhook {
+
+// All that one review is judged by. Immutable.
+struct Snapshot {
+  std::shared_ptr<const PolicySet> policies;
+  kube::RegistryDefaults registry;
+  // Requests that the operator exempts from every policy. May be empty; must not block.
+  std::function<bool(const kube::Request&)> is_exempt;
+  // Shared routes that a policy, given by its key, has left while the registration may still send
+  // its requests there. It runs on those too, so that an edit opens no gap.
+  std::set<std::pair<FailurePolicy, std::string>> former_routes;
+};
+
+// An allowed request, not a dry run, that may set off generate or mutate-existing rules. It has not
+// been stored yet, and may never be.
+struct Trigger {
+  const std::shared_ptr<const PolicySet>& set;
+  std::span<const Policy* const> policies;  // those of the route that have such rules for its kind
+  const kube::Request& request;
+  Clock::time_point deadline;
+};
+
+// Any thread may call these. Only the first two are required.
+struct Hooks {
+  // Null until everything has loaded, and reviews then get a 503. Must not block.
+  std::function<std::shared_ptr<const Snapshot>()> snapshot;
+  const Lookup* lookup = nullptr;
+  // The same Lookup, with calls that end by a deadline.
+  std::function<std::unique_ptr<Lookup>(Clock::time_point)> lookup_until;
+  // Runs before the allow is sent, and may block. After a failure the request is refused if one of
+  // the policies fails closed.
+  std::function<Result<void>(const Trigger&)> on_trigger;
+  // Judges a write of a policy or an exception. May block.
+  std::function<Verdict(const kube::Request&, Clock::time_point deadline)> check;
+};
+
+}  // namespace usher::webhook

@@ -1,0 +1,76 @@
+#include "webhook/pool.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace usher::webhook {
+
+Pool::~Pool() {
+  std::unique_lock lock(mutex_);
+  stopping_ = true;
+  changed_.notify_all();
+  changed_.wait(lock, [this] { return waiting_.empty() && busy_threads_ == 0; });
+  lock.unlock();
+  for (std::thread& thread : threads_) thread.join();
+}
+
+void Pool::submit(std::string lane, Clock::time_point deadline, Job job) {
+  std::unique_lock lock(mutex_);
+  if (lanes_[lane].waiting >= limits_.waiting_in_lane) {
+    lock.unlock();
+    return job(false);
+  }
+  ++lanes_[lane].waiting;
+  waiting_.push_back({std::move(lane), deadline, std::move(job)});
+  if (threads_.empty()) threads_.emplace_back(&Pool::serve, this);
+  changed_.notify_one();
+}
+
+bool Pool::has_room(const std::string& lane) {
+  return running_ < limits_.running && lanes_[lane].running < limits_.running_in_lane;
+}
+
+void Pool::serve() {
+  std::unique_lock lock(mutex_);
+  while (!stopping_ || !waiting_.empty() || busy_threads_ > 0) {
+    const auto now = Clock::now();
+    const auto next = std::ranges::find_if(
+        waiting_, [&](const Waiting& each) { return each.deadline <= now || has_room(each.lane); });
+    if (next != waiting_.end()) {
+      run(next, lock);
+    } else if (waiting_.empty()) {
+      changed_.wait(lock);
+    } else {
+      const auto soonest = std::ranges::min_element(waiting_, {}, &Waiting::deadline)->deadline;
+      changed_.wait_until(lock, soonest);
+    }
+  }
+  changed_.notify_all();
+}
+
+void Pool::run(std::list<Waiting>::iterator next, std::unique_lock<std::mutex>& lock) {
+  Waiting taken = std::move(*next);
+  waiting_.erase(next);
+  const bool admitted = has_room(taken.lane);
+  const std::size_t places = admitted ? 1 : 0;
+  --lanes_[taken.lane].waiting;
+  lanes_[taken.lane].running += places;
+  running_ += places;
+  // One thread stays free, to take the next job and to turn away those that run out of time.
+  if (++busy_threads_ == threads_.size() && threads_.size() <= limits_.running) {
+    threads_.emplace_back(&Pool::serve, this);
+  }
+  if (!waiting_.empty()) changed_.notify_one();
+
+  lock.unlock();
+  std::exchange(taken.job, nullptr)(admitted);
+  lock.lock();
+
+  --busy_threads_;
+  running_ -= places;
+  Lane& lane = lanes_[taken.lane];
+  lane.running -= places;
+  if (lane.running == 0 && lane.waiting == 0) lanes_.erase(taken.lane);
+}
+
+}  // namespace usher::webhook

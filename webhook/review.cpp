@@ -1,0 +1,372 @@
+#include "webhook/review.h"
+
+#include <algorithm>
+#include <array>
+#include <random>
+
+#include <fmt/core.h>
+
+#include "engine/policy/evaluation.h"
+#include "engine/value/json.h"
+#include "engine/value/json_patch.h"
+#include "telemetry/log.h"
+#include "telemetry/metrics.h"
+#include "webhook/pod_update.h"
+#include "webhook/review_lookup.h"
+
+namespace usher::webhook {
+namespace {
+
+// Parsing more than this would hold up the other connections of an I/O thread.
+constexpr std::size_t kLargestInlineBody = std::size_t{256} << 10;
+// Lanes that are not a policy's. No policy's key has a space.
+constexpr const char* kLargeLane = "large bodies";
+constexpr const char* kCheckLane = "policy checks";
+constexpr std::string_view kTriggerLane = "triggers of ";
+
+enum class Decision { kAllowed, kPatched, kDenied };
+
+metrics::Family<metrics::Counter> reviews_total(
+    "usher_admission_reviews_total",
+    "Reviews answered. With --audit-only, by the decision that would have been given.",
+    {"webhook", "decision"});
+metrics::Family<metrics::Histogram> review_seconds("usher_admission_review_duration_seconds",
+                                                   "From a review's first byte to its answer.",
+                                                   {"webhook"});
+metrics::Family<metrics::Counter> rule_failures("usher_admission_rule_failures_total",
+                                                "Rules that failed or could not run, at admission.",
+                                                {"policy", "rule", "result", "blocking"});
+
+// The series of one kind of route, found once.
+struct Meters {
+  explicit Meters(Route::Kind kind)
+      : decisions{&reviews_total.with({to_string(kind), "allowed"}),
+                  &reviews_total.with({to_string(kind), "patched"}),
+                  &reviews_total.with({to_string(kind), "denied"})},
+        duration(&review_seconds.with({to_string(kind)})) {}
+
+  std::array<metrics::Counter*, 3> decisions;
+  metrics::Histogram* duration;
+};
+const std::array<Meters, 3> meters{Meters(Route::Kind::kValidate), Meters(Route::Kind::kMutate),
+                                   Meters(Route::Kind::kCheck)};
+
+// Memory that a thread keeps from one review to the next.
+struct Scratch {
+  Arena arena{std::size_t{64} << 10};
+  RuleResults results;
+};
+thread_local std::unique_ptr<Scratch> spare_scratch;
+
+std::uint64_t random_seed() {
+  thread_local std::mt19937_64 generator(std::random_device{}());
+  return generator();
+}
+
+Result<kube::Request> read_request(std::string_view body, Arena& arena) {
+  USHER_TRY(const Value review, parse_api_json(body, arena));
+  if (review["apiVersion"].as_string() != "admission.k8s.io/v1" ||
+      review["kind"].as_string() != "AdmissionReview") {
+    return fail("the body is not an admission.k8s.io/v1 AdmissionReview");
+  }
+  if (review["request"]["uid"].as_string().empty()) return fail("request.uid is missing");
+  return kube::Request::from_admission(review["request"]);
+}
+
+// One review, from its body to its answer. One thread at a time works on it.
+class Review : public std::enable_shared_from_this<Review> {
+ public:
+  Review(Reviewer& reviewer, const Route& route, std::shared_ptr<const Snapshot> snapshot,
+         std::shared_ptr<Exchange> exchange)
+      : reviewer_(reviewer),
+        route_(route),
+        snapshot_(std::move(snapshot)),
+        exchange_(std::move(exchange)),
+        received_(exchange_->request().received),
+        // The rest is for the answer to travel.
+        deadline_(received_ + route.timeout * 9 / 10),
+        scratch_(spare_scratch ? std::move(spare_scratch) : std::make_unique<Scratch>()),
+        lookup_(*reviewer.hooks.lookup) {}
+
+  ~Review() {
+    evaluation_.reset();
+    scratch_->results.clear();
+    scratch_->arena.reset();
+    spare_scratch = std::move(scratch_);
+  }
+
+  void start() {
+    if (exchange_->request().body.size() <= kLargestInlineBody) {
+      return guarded([this] { begin(); });
+    }
+    on_pool(kLargeLane, deadline_, [this](bool admitted) {
+      admitted ? begin() : send({.status = 503, .body = "too many large reviews are waiting\n"});
+    });
+  }
+
+ private:
+  Arena& arena() { return scratch_->arena; }
+  bool mutating() const { return route_.kind == Route::Kind::kMutate; }
+  RuleType rule_type() const { return mutating() ? RuleType::kMutate : RuleType::kValidate; }
+
+  // A 500 leaves the decision to the webhook's failure policy.
+  void guarded(const auto& step) {
+    try {
+      step();
+    } catch (const std::exception& error) {
+      log::error("a review failed", {{"error", error.what()}});
+      if (exchange_) send({.status = 500, .body = fmt::format("{}\n", error.what())});
+    }
+  }
+
+  void on_pool(std::string lane, Clock::time_point latest, std::function<void(bool)> step) {
+    reviewer_.pool.submit(std::move(lane), latest,
+                          [self = shared_from_this(), step = std::move(step)](bool admitted) {
+                            self->guarded([&] { step(admitted); });
+                          });
+  }
+
+  void begin() {
+    const Result<kube::Request> request = read_request(exchange_->request().body, arena());
+    if (!request) return send({.status = 400, .body = request.error().message + "\n"});
+    request_ = *request;
+    if (route_.kind == Route::Kind::kCheck) return check();
+
+    environment_.lookup = &lookup_;
+    environment_.ambient = {std::chrono::system_clock::now(), random_seed(), snapshot_->registry};
+    environment_.budget.out_of_time = [this] { return Clock::now() > deadline_; };
+    evaluation_.emplace(*snapshot_->policies, request_, environment_, arena());
+    if (snapshot_->is_exempt && snapshot_->is_exempt(evaluation_->request())) return finish();
+    pending_ = evaluation_->candidates(rule_type());
+    run_policies();
+  }
+
+  void check() {
+    if (!reviewer_.hooks.check) return finish();
+    on_pool(kCheckLane, deadline_, [this](bool admitted) {
+      if (!admitted) return send({.status = 503, .body = "too many policy checks are waiting\n"});
+      verdict_ = reviewer_.hooks.check(request_, deadline_);
+      finish();
+    });
+  }
+
+  bool on_route(const Policy& policy) const {
+    if (route_.runs(policy)) return true;
+    return !snapshot_->former_routes.empty() && policy.admission && route_.failure_policy &&
+           route_.policy.empty() &&
+           snapshot_->former_routes.contains({*route_.failure_policy, policy.key()});
+  }
+
+  // Whether `rule` may apply to the request: by its object, or in an update by the old one.
+  bool may_apply(const Policy& policy, const Rule& rule) {
+    if (evaluation_->matches(policy, rule).value_or(true)) return true;
+    if (request_.operation != kube::Operation::kUpdate) return false;
+    kube::Request before = request_;
+    before.object = request_.old_object;
+    Evaluation of_before(*snapshot_->policies, before, environment_, arena());
+    return of_before.matches(policy, rule).value_or(true);
+  }
+
+  bool may_block(const Policy& policy) {
+    return std::ranges::any_of(policy.rules, [&](const Rule& rule) {
+      return rule.may_block && rule.type == rule_type() && may_apply(policy, rule);
+    });
+  }
+
+  void run_policies() {
+    while (!pending_.empty()) {
+      const Policy& policy = *pending_.front();
+      pending_ = pending_.subspan(1);
+      if (!on_route(policy)) continue;
+      if (may_block(policy)) return run_on_pool(policy);
+      run(policy);
+    }
+    conclude();
+  }
+
+  void run_on_pool(const Policy& policy) {
+    // A call that hangs leaves time for the policies that follow.
+    const bool others_wait = std::ranges::any_of(pending_, [this](const Policy* other) {
+      return on_route(*other) && other->may_block(rule_type());
+    });
+    const auto now = Clock::now();
+    const auto latest = now + (deadline_ - now) * (others_wait ? 6 : 9) / 10;
+    on_pool(policy.key(), latest, [this, &policy, latest](bool admitted) {
+      const auto& lookup_until = reviewer_.hooks.lookup_until;
+      lookup_.call_through(lookup_until ? lookup_until(latest) : nullptr);
+      if (!admitted) lookup_.refuse_calls();
+      run(policy);
+      lookup_.call_through(nullptr);
+      run_policies();
+    });
+  }
+
+  void run(const Policy& policy) {
+    RuleResults& results = scratch_->results;
+    mutating() ? evaluation_->mutate(policy, results) : evaluation_->validate(policy, results);
+    for (RuleResult& result : results) {
+      if (result.outcome == Outcome::kFail || result.outcome == Outcome::kError) {
+        note_failure(std::move(result));
+      } else if (mutating() && policy.emit_warning && result.outcome == Outcome::kPass) {
+        warn(result);
+      }
+    }
+    results.clear();
+  }
+
+  void note_failure(RuleResult result) {
+    const bool blocks = result.blocks();
+    const std::string policy = result.policy->key();
+    const std::string_view outcome = to_string(result.outcome);
+    const std::string_view blocking = blocks ? "true" : "false";
+    rule_failures.with({policy, result.rule->name, outcome, blocking}).add();
+    if (log::enabled(log::Level::kInfo)) {
+      log::info("a rule did not pass",
+                {{"policy", policy},
+                 {"rule", result.rule->name},
+                 {"result", outcome},
+                 {"blocking", blocking},
+                 {"resource", describe_resource()},
+                 {"message", log::unless_secret(request_.kind.kind, loggable_message(result))}});
+    }
+    if (blocks) {
+      blocking_.push_back(std::move(result));
+    } else if (result.policy->emit_warning || mutating() ||
+               result.action == FailureAction::kEnforce) {
+      warn(result);
+    }
+  }
+
+  // What a rule read from the cluster may be a Secret's, and its message may quote it.
+  static std::string loggable_message(const RuleResult& result) {
+    return result.rule->may_block ? "(withheld, since it may quote what the rule looked up)"
+                                  : result.describe();
+  }
+
+  void warn(const RuleResult& result) {
+    verdict_.warnings.push_back(
+        fmt::format("policy {}.{}: {}", result.policy->name, result.rule->name, result.describe()));
+  }
+
+  void conclude() {
+    arena().set_budget({});
+    if (!blocking_.empty()) {
+      verdict_.denial = denial_message(request_, blocking_);
+    } else if (mutating()) {
+      make_patch();
+    } else if (reviewer_.hooks.on_trigger && !request_.dry_run()) {
+      find_triggered();
+      if (!triggered_.empty() && !reviewer_.audit_only) return hand_over();
+      for (const Policy* policy : triggered_) {
+        log::info("would run background rules",
+                  {{"policy", policy->key()}, {"resource", describe_resource()}});
+      }
+    }
+    finish();
+  }
+
+  void make_patch() {
+    const Value mutated = evaluation_->request().object;
+    if (request_.object.is_null() || mutated.same_as(request_.object)) return;
+    const Value operations =
+        diff(request_.object, without_immutable_changes(request_, mutated, arena()), arena());
+    if (operations.size() > 0) verdict_.patch = to_json(operations);
+  }
+
+  void find_triggered() {
+    for (const RuleType type : {RuleType::kGenerate, RuleType::kMutateExisting}) {
+      for (const Policy* policy : evaluation_->candidates(type)) {
+        if (!on_route(*policy) || std::ranges::count(triggered_, policy) > 0) continue;
+        if (std::ranges::any_of(policy->rules, [&](const Rule& rule) {
+              return rule.type == type && may_apply(*policy, rule);
+            })) {
+          triggered_.push_back(policy);
+        }
+      }
+    }
+  }
+
+  void hand_over() {
+    on_pool(std::string(kTriggerLane) + triggered_.front()->key(), deadline_,
+            [this](bool admitted) {
+              const Result<void> taken =
+                  admitted ? reviewer_.hooks.on_trigger(
+                                 {snapshot_->policies, triggered_, request_, deadline_})
+                           : fail("too many requests are waiting");
+              if (!taken) note_lost_trigger(taken.error().message);
+              finish();
+            });
+  }
+
+  void note_lost_trigger(const std::string& reason) {
+    log::error("cannot queue a trigger",
+               {{"resource", describe_resource()},
+                {"error", log::unless_secret(request_.kind.kind, reason)}});
+    const auto closed =
+        std::ranges::find(triggered_, FailurePolicy::kFail, &Policy::failure_policy);
+    const Policy* named = closed == triggered_.end() ? triggered_.front() : *closed;
+    std::string message =
+        fmt::format("policy {}: cannot queue its background rules: {}", named->name, reason);
+    if (closed == triggered_.end()) return verdict_.warnings.push_back(std::move(message));
+    verdict_.denial = std::move(message);
+  }
+
+  void finish() {
+    const Decision decision = verdict_.denial          ? Decision::kDenied
+                              : verdict_.patch.empty() ? Decision::kAllowed
+                                                       : Decision::kPatched;
+    if (decision == Decision::kDenied) {
+      log_decision(reviewer_.audit_only ? "would deny" : "denied");
+    } else if (decision == Decision::kPatched && reviewer_.audit_only) {
+      log_decision("would patch");
+    }
+    if (reviewer_.audit_only) verdict_ = {};
+
+    const Meters& meter = meters[static_cast<std::size_t>(route_.kind)];
+    meter.decisions[static_cast<std::size_t>(decision)]->add();
+    meter.duration->observe(Clock::now() - received_);
+    send({.body = write_review(request_.admission["uid"].as_string(), verdict_),
+          .content_type = "application/json"});
+  }
+
+  void log_decision(std::string_view message) const {
+    log::info(message, {{"resource", describe_resource()},
+                        {"operation", to_string(request_.operation)},
+                        {"user", request_.user_info["username"].as_string()},
+                        {"dry_run", request_.dry_run() ? "true" : "false"}});
+  }
+
+  std::string describe_resource() const {
+    return fmt::format("{}/{}/{}", request_.kind.kind, request_.ns, request_.name);
+  }
+
+  void send(HttpResponse response) {
+    std::exchange(exchange_, nullptr)->respond(std::move(response));
+  }
+
+  Reviewer& reviewer_;
+  const Route route_;  // borrows from the exchange
+  const std::shared_ptr<const Snapshot> snapshot_;
+  std::shared_ptr<Exchange> exchange_;  // null once answered
+  const Clock::time_point received_;
+  const Clock::time_point deadline_;
+
+  std::unique_ptr<Scratch> scratch_;
+  ReviewLookup lookup_;
+  kube::Request request_;
+  Environment environment_;
+  std::optional<Evaluation> evaluation_;
+  std::span<const Policy* const> pending_;
+  RuleResults blocking_;
+  std::vector<const Policy*> triggered_;
+  Verdict verdict_;
+};
+
+}  // namespace
+
+void review(Reviewer& reviewer, const Route& route, std::shared_ptr<const Snapshot> snapshot,
+            std::shared_ptr<Exchange> exchange) {
+  std::make_shared<Review>(reviewer, route, std::move(snapshot), std::move(exchange))->start();
+}
+
+}  // namespace usher::webhook

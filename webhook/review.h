@@ -1,0 +1,24 @@
+#pragma once
+#include <memory>
+
+#include "webhook/hooks.h"
+#include "webhook/http.h"
+#include "webhook/pool.h"
+#include "webhook/route.h"
+
+namespace usher::webhook {
+
+// What the reviews of one server share.
+struct Reviewer {
+  Hooks hooks;
+  // Allow everything unchanged, and only log and count what would have happened.
+  bool audit_only = false;
+  Pool pool;
+};
+
+// Answers the AdmissionReview in `exchange`. It begins on this thread and moves to the pool before
+// anything that may block, so the answer may come after this returns.
+void review(Reviewer& reviewer, const Route& route, std::shared_ptr<const Snapshot> snapshot,
+            std::shared_ptr<Exchange> exchange);
+
+}  // namespace usher::webhook

@@ -1,0 +1,57 @@
+#include "webhook/route.h"
+
+#include <algorithm>
+#include <array>
+
+#include "engine/kube/duration.h"
+
+namespace usher::webhook {
+namespace {
+
+constexpr std::array<std::string_view, 3> kKinds{"validate", "mutate", "check"};
+constexpr std::chrono::nanoseconds kLongestTimeout = std::chrono::seconds(30);
+
+// Removes and returns what comes before the first `separator`.
+std::string_view take(std::string_view& text, char separator) {
+  const std::string_view first = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(first.size() + 1, text.size()));
+  return first;
+}
+
+}  // namespace
+
+std::string_view to_string(Route::Kind kind) { return kKinds[static_cast<std::size_t>(kind)]; }
+
+std::optional<Route> Route::parse(std::string_view target) {
+  std::string_view path = take(target, '?');
+  if (!take(path, '/').empty()) return std::nullopt;
+  const auto* const kind = std::ranges::find(kKinds, take(path, '/'));
+  if (kind == kKinds.end()) return std::nullopt;
+  Route route{.kind = static_cast<Kind>(kind - kKinds.begin())};
+
+  if (route.kind == Kind::kCheck) {
+    if (path != "policy" && path != "exception") return std::nullopt;
+  } else if (!path.empty()) {
+    const std::string_view failure = take(path, '/');
+    if (failure != "fail" && failure != "ignore") return std::nullopt;
+    route.failure_policy = failure == "fail" ? FailurePolicy::kFail : FailurePolicy::kIgnore;
+    route.policy = path;
+  }
+
+  while (!target.empty()) {
+    std::string_view parameter = take(target, '&');
+    if (take(parameter, '=') != "timeout") continue;
+    const auto timeout = kube::parse_duration(parameter);
+    if (timeout && timeout->count() > 0) route.timeout = std::min(*timeout, kLongestTimeout);
+  }
+  return route;
+}
+
+bool Route::runs(const Policy& candidate) const {
+  if (!candidate.admission) return false;
+  if (!policy.empty()) return candidate.key() == policy;
+  return !failure_policy ||
+         (candidate.failure_policy == failure_policy && candidate.match_conditions.size() == 0);
+}
+
+}  // namespace usher::webhook

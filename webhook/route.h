@@ -1,0 +1,31 @@
+#pragma once
+#include <chrono>
+#include <optional>
+#include <string_view>
+
+#include "engine/policy/policy.h"
+
+namespace usher::webhook {
+
+// What the target of a review asks for. Borrows its text.
+//
+//   /validate                      every policy; likewise /mutate
+//   /validate/{fail,ignore}        those with this failure policy and no webhook of their own
+//   /validate/{fail,ignore}/KEY    the one with this Policy::key()
+//   /check/{policy,exception}      whether a policy object may be stored
+struct Route {
+  enum class Kind { kValidate, kMutate, kCheck };
+
+  Kind kind = Kind::kValidate;
+  std::optional<FailurePolicy> failure_policy;
+  std::string_view policy;
+  // How long the caller will wait: the query's `timeout`, and at most 30 seconds.
+  std::chrono::nanoseconds timeout = std::chrono::seconds(10);
+
+  static std::optional<Route> parse(std::string_view target);
+  bool runs(const Policy& candidate) const;
+};
+
+std::string_view to_string(Route::Kind kind);  // "validate"
+
+}  // namespace usher::webhook
