@@ -1,6 +1,8 @@
 usher_layer(cli USES
   engine/policy
   cluster/client
+  webhook
+  ${USHER_CONTROLLERS}
 )
 usher_embed(usher_cli schemas/shapes/cli.yaml)
 set_source_files_properties(version.cpp PROPERTIES

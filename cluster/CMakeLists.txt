@@ -1,11 +1,16 @@
 usher_layer(cluster/client USES engine/lookup telemetry LINKS usher_beast)
+usher_layer(cluster/controllers/config USES cluster/client engine/policy
+  LINKS nlohmann_json::nlohmann_json)
+usher_layer(cluster/controllers/registration USES cluster/controllers/config)
+usher_layer(cluster/controllers/policies USES cluster/controllers/registration)
 
-# Each folder under controllers/ is a layer. They meet only in cli/, and share nothing but the client.
+# Every other folder under controllers/ is a layer that sees the client and the configuration. The
+# controllers meet only in cli/.
 file(GLOB controllers CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${PROJECT_SOURCE_DIR} controllers/*)
-add_library(usher_cluster INTERFACE)
-target_link_libraries(usher_cluster INTERFACE usher_cluster_client)
 foreach(controller IN LISTS controllers)
-  usher_layer(${controller} USES cluster/client engine/policy LINKS nlohmann_json::nlohmann_json)
   string(REPLACE "/" "_" controller_target "usher_${controller}")
-  target_link_libraries(usher_cluster INTERFACE ${controller_target})
+  if(NOT TARGET ${controller_target})
+    usher_layer(${controller} USES cluster/controllers/config)
+  endif()
 endforeach()
+set(USHER_CONTROLLERS ${controllers} PARENT_SCOPE)

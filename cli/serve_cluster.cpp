@@ -1,0 +1,225 @@
+#include "cli/serve_cluster.h"
+
+#include <map>
+#include <random>
+#include <thread>
+
+#include <fmt/core.h>
+
+#include "cli/serve_listener.h"
+#include "cluster/client/cluster.h"
+#include "cluster/client/election.h"
+#include "cluster/client/live_lookup.h"
+#include "cluster/controllers/certificates/shared_certificates.h"
+#include "cluster/controllers/policies/checks.h"
+#include "cluster/controllers/policies/publisher.h"
+#include "cluster/controllers/policies/replicas.h"
+#include "cluster/controllers/policies/store.h"
+#include "engine/value/text.h"
+#include "telemetry/log.h"
+
+namespace usher::cli {
+namespace {
+
+using cluster::Checked;
+using cluster::Clock;
+using cluster::InForce;
+using Task = std::function<void(const std::stop_token&)>;
+using Check = std::function<Checked(const kube::Request&, Clock::time_point deadline)>;
+
+// Runs each on a thread of its own until `stop`.
+void run_together(const std::vector<Task>& tasks, const std::stop_token& stop) {
+  std::vector<std::jthread> threads;
+  threads.reserve(tasks.size());
+  for (const Task& task : tasks) threads.emplace_back([&task, &stop] { task(stop); });
+}
+
+// Tools match on how a message begins, so its place comes last, unless it names a field itself.
+std::string for_kubectl(const Diagnostic& diagnostic) {
+  const std::string& text = diagnostic.message;
+  const bool placed = contains(text, "path: spec.") || trim(text, "[").starts_with("spec.");
+  return placed || diagnostic.where.file.empty()
+             ? text
+             : fmt::format("{} ({})", text, to_string(diagnostic.where));
+}
+
+// The parts of one replica, and how they hear of each other.
+class Replica {
+ public:
+  Replica(const ServeOptions& options, cluster::Api api)
+      : options_(options),
+        install_(options.registration.install),
+        tls_(options),
+        cluster_(std::move(api)),
+        lookup_(cluster_, {.service_hosts = options.allowed_hosts}),
+        registrar_(cluster_, options.registration),
+        store_(cluster_, install_, options.exception_namespaces, registrar_),
+        lease_(cluster_.api, install_, options.replica_id),
+        publisher_(cluster_, store_, registrar_,
+                   {.install = install_,
+                    .writes_status = !options.registration.audit_only,
+                    .ca_bundle = [this] { return has_certificate_ ? tls_.ca_bundle() : ""; }}) {}
+
+  Result<void> run() {
+    USHER_CHECK(add_certificates());
+    add_policies();
+    cluster_.discovery.follow(cluster_.caches);
+
+    // They start once the port is ours, and the leader's stop first, to hand over during the drain.
+    std::jthread replica_work;
+    std::jthread election;
+    const auto start = [&] {
+      replica_work =
+          std::jthread([this](const std::stop_token& stop) { run_together(replica_tasks_, stop); });
+      election = std::jthread([this](const std::stop_token& stop) { stand_for_election(stop); });
+    };
+    return serve_until_signal(options_, hooks(), tls_,
+                              {.on_listening = start,
+                               .on_tick = [this] { notice_new_ca(); },
+                               .on_signal = [&election] { election.request_stop(); }});
+  }
+
+ private:
+  Result<void> add_certificates() {
+    if (!options_.tls_cert.empty()) {
+      has_certificate_ = true;
+      return tls_.reload();
+    }
+    // Until the Secret is read, a certificate that nobody trusts lets probes connect.
+    USHER_TRY(const cluster::CertificateSet stopgap,
+              cluster::rotate({}, options_.certificates, {std::chrono::system_clock::now()}));
+    USHER_CHECK(tls_.use(stopgap));
+    certificates_.emplace(cluster_, install_, options_.certificates,
+                          [this](const cluster::CertificateSet& set) { serve_certificates(set); });
+    leader_tasks_.emplace_back([this](const std::stop_token& term) {
+      certificates_->lead(term, [this](const std::string& ca) { return registrar_.trusts(ca); });
+    });
+    return {};
+  }
+
+  void serve_certificates(const cluster::CertificateSet& set) {
+    if (const Result<void> used = tls_.use(set); !used) {
+      return log::error("cannot serve the shared certificate", {{"error", used.error().message}});
+    }
+    has_certificate_ = true;
+    publisher_.wake();
+  }
+
+  void notice_new_ca() {
+    if (std::exchange(last_ca_bundle_, tls_.ca_bundle()) != last_ca_bundle_) publisher_.wake();
+  }
+
+  void add_policies() {
+    replica_tasks_.emplace_back([this](const std::stop_token& stop) {
+      store_.run(stop, [this](const std::shared_ptr<const InForce>& state) { enforce(state); });
+    });
+    replica_tasks_.emplace_back([this](const std::stop_token& stop) { lease_.run(stop); });
+    leader_tasks_.emplace_back([this](const std::stop_token& term) { publisher_.lead(term); });
+
+    checks_["ClusterPolicy"] =
+        checks_["Policy"] = [this](const kube::Request& request, Clock::time_point deadline) {
+          return check_policy(cluster_, install_, *store_.current()->settings, request, deadline);
+        };
+    checks_["PolicyException"] = [this](const kube::Request& request, Clock::time_point) {
+      return cluster::check_exception(options_.exception_namespaces, request);
+    };
+  }
+
+  void enforce(const std::shared_ptr<const InForce>& state) {
+    const auto is_exempt = [this, settings = state->settings](const kube::Request& request) {
+      return settings->exempts(request, lookup_);
+    };
+    auto snapshot = std::make_shared<const webhook::Snapshot>(webhook::Snapshot{
+        state->policies, state->settings->registry, is_exempt, state->former_routes});
+    {
+      const std::scoped_lock lock(mutex_);
+      snapshot_.swap(snapshot);
+    }
+    for (const auto& listener : on_policies_changed_) listener();
+    lease_.set_serving(state->revision);
+    publisher_.wake();
+  }
+
+  std::shared_ptr<const webhook::Snapshot> snapshot() {
+    if (!loaded_) {
+      if (!has_certificate_ || !lookup_.synced()) return nullptr;
+      for (const auto& is_loaded : needed_to_be_ready_) {
+        if (!is_loaded()) return nullptr;
+      }
+      loaded_ = true;
+    }
+    const std::scoped_lock lock(mutex_);
+    return snapshot_;
+  }
+
+  webhook::Verdict check(const kube::Request& request, Clock::time_point deadline) const {
+    const auto found = checks_.find(request.kind.kind);
+    if (found == checks_.end() || cluster::changes_nothing_compiled(request)) return {};
+    const Checked checked = found->second(request, deadline);
+    if (!checked) return {.denial = for_kubectl(checked.error())};
+    webhook::Verdict verdict;
+    for (const Diagnostic& warning : *checked) verdict.warnings.push_back(for_kubectl(warning));
+    return verdict;
+  }
+
+  webhook::Hooks hooks() {
+    return {.snapshot = [this] { return snapshot(); },
+            .lookup = &lookup_,
+            .lookup_until = [this](Clock::time_point deadline) { return lookup_.until(deadline); },
+            .on_trigger = on_trigger_,
+            .check = [this](const kube::Request& request,
+                            Clock::time_point deadline) { return check(request, deadline); }};
+  }
+
+  void stand_for_election(const std::stop_token& stop) {
+    const cluster::Election election{
+        .ns = install_.ns,
+        .lease = install_.leader_lease(),
+        .identity = fmt::format("{}_{:08x}", options_.replica_id, std::random_device{}())};
+    run_election(cluster_.api, election, stop,
+                 [this](const std::stop_token& term) { run_together(leader_tasks_, term); });
+  }
+
+  const ServeOptions& options_;
+  const cluster::Install& install_;
+  ServingTls tls_;
+  std::atomic<bool> has_certificate_{false};
+  std::atomic<bool> loaded_{false};
+  std::string last_ca_bundle_;
+  std::mutex mutex_;
+  std::shared_ptr<const webhook::Snapshot> snapshot_;
+
+  // Where a controller plugs in, before anything runs.
+  std::vector<Task> replica_tasks_;
+  std::vector<Task> leader_tasks_;
+  std::vector<std::function<void()>> on_policies_changed_;
+  std::vector<std::function<bool()>> needed_to_be_ready_;
+  std::map<std::string, Check, std::less<>> checks_;  // by kind
+  std::function<Result<void>(const webhook::Trigger&)> on_trigger_;
+
+  cluster::Cluster cluster_;
+  cluster::LiveLookup lookup_;
+  cluster::Registrar registrar_;
+  cluster::PolicyStore store_;
+  cluster::ReplicaLease lease_;
+  cluster::Publisher publisher_;
+  std::optional<cluster::SharedCertificates> certificates_;
+};
+
+}  // namespace
+
+Result<void> serve_cluster(ServeOptions options) {
+  USHER_TRY(cluster::ClusterConfig config,
+            cluster::load_config(options.kubeconfig, options.context).map_error([](Diagnostic why) {
+              why.message += "; to serve without a cluster, give --policies";
+              return why;
+            }));
+  cluster::Install& install = options.registration.install;
+  if (install.ns.empty()) install.ns = config.in_cluster ? config.ns : cluster::Install().ns;
+  if (options.exception_namespaces.empty()) options.exception_namespaces = {install.ns};
+  options.certificates.hosts.push_back(install.service_host());
+  USHER_TRY(cluster::Api api, cluster::Api::connect(std::move(config)));
+  return Replica(options, std::move(api)).run();
+}
+
+}  // namespace usher::cli

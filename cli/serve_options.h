@@ -1,0 +1,38 @@
+#pragma once
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include "cluster/controllers/certificates/rotation.h"
+#include "cluster/controllers/registration/plan.h"
+
+namespace usher::cli {
+
+// The flags of `usher serve`, checked and with their defaults filled in.
+struct ServeOptions {
+  std::vector<std::string> policies;  // standalone when there are any
+  std::vector<std::string> cluster_resources;
+
+  std::string listen;
+  std::string metrics_listen;
+  int threads = 0;
+  std::chrono::nanoseconds drain_delay{};
+
+  std::string tls_cert;
+  std::string tls_key;
+  std::string tls_ca;
+  std::string write_ca;
+  std::string client_ca;
+  std::vector<std::string> client_names;
+  cluster::CertificateRules certificates;
+
+  std::string kubeconfig;
+  std::string context;
+  // Its namespace is empty when the connection to the cluster should say.
+  cluster::RegistrationOptions registration;
+  std::string replica_id;
+  std::vector<std::string> exception_namespaces;
+  std::vector<std::string> allowed_hosts;
+};
+
+}  // namespace usher::cli

@@ -1,0 +1,124 @@
+#include "cli/serve_standalone.h"
+
+#include <mutex>
+#include <random>
+
+#include <fmt/core.h>
+
+#include "cli/console.h"
+#include "cli/files.h"
+#include "cli/offline_cluster.h"
+#include "cli/policy_files.h"
+#include "cli/serve_listener.h"
+#include "engine/policy/evaluation.h"
+#include "engine/value/build.h"
+#include "engine/value/yaml.h"
+#include "telemetry/log.h"
+
+namespace usher::cli {
+namespace {
+
+std::string as_document(const RuleResult& result, std::string_view verb, Value object,
+                        Arena& arena) {
+  if (object["kind"].as_string() == "Secret") {
+    object = without(without(object, "data", arena), "stringData", arena);
+    object = with(object, "metadata", without(object["metadata"], "annotations", arena), arena);
+  }
+  return fmt::format("---\n# policy {}, rule {}, would {}:\n{}", result.policy->key(),
+                     result.rule->name, verb, to_yaml(object));
+}
+
+Result<void> print_background_work(const webhook::Trigger& trigger, const Lookup& lookup) {
+  Arena arena;
+  const Environment environment{
+      .lookup = &lookup, .ambient = {std::chrono::system_clock::now(), std::random_device{}()}};
+  Evaluation evaluation(*trigger.set, trigger.request, environment, arena);
+  RuleResults results;
+  for (const Policy* policy : trigger.policies) {
+    evaluation.generate(*policy, results);
+    evaluation.mutate_existing(*policy, results);
+  }
+  arena.set_budget({});
+
+  std::string text;
+  for (const RuleResult& result : results) {
+    for (const generate::Generated& made : result.generated) {
+      text += as_document(result, "generate", made.object, arena);
+    }
+    if (result.outcome == Outcome::kPass && !result.patched_target.is_null()) {
+      text += as_document(result, "store", result.patched_target, arena);
+    }
+    if (result.outcome == Outcome::kError) {
+      log::warn("a background rule could not run",
+                {{"policy", result.policy->key()},
+                 {"rule", result.rule->name},
+                 {"error", log::unless_secret(trigger.request.kind.kind, result.message)}});
+    }
+  }
+  static std::mutex output;
+  const std::scoped_lock lock(output);
+  print(text);
+  // Nobody may be reading, and that is no reason to refuse the request.
+  std::ignore = flush_output();
+  return {};
+}
+
+// Makes a certificate, and a new one whenever it is due.
+class OwnCertificate {
+ public:
+  OwnCertificate(const ServeOptions& options, ServingTls& tls) : options_(options), tls_(tls) {}
+
+  Result<void> keep_current() {
+    USHER_TRY(const cluster::CertificateSet next,
+              cluster::rotate(current_, options_.certificates,
+                              {.now = std::chrono::system_clock::now(), .ca_is_registered = true}));
+    if (next == current_) return {};
+    if (!options_.write_ca.empty()) {
+      USHER_CHECK(write_file(options_.write_ca, next.authority.certificate));
+    }
+    current_ = next;
+    return tls_.use(next);
+  }
+
+ private:
+  const ServeOptions& options_;
+  ServingTls& tls_;
+  cluster::CertificateSet current_;
+};
+
+}  // namespace
+
+Result<void> serve_standalone(const ServeOptions& options) {
+  USHER_TRY(PolicyFiles files, load_policies(options.policies));
+  if (files.policies.empty())
+    return fail("--policies holds no policy, so nothing would be checked");
+  USHER_TRY(const auto cluster, OfflineCluster::load(options.cluster_resources));
+  for (const auto& policy : files.policies) {
+    for (const Diagnostic& warning : policy->warnings) {
+      log::warn("a policy has a warning", {{"warning", to_string(warning)}});
+    }
+  }
+  log::info("loaded policies",
+            {{"policies", files.policies.size()}, {"exceptions", files.exceptions.size()}});
+  const auto snapshot = std::make_shared<const webhook::Snapshot>(webhook::Snapshot{
+      std::make_shared<const PolicySet>(std::move(files.policies), std::move(files.exceptions))});
+
+  ServingTls tls(options);
+  OwnCertificate own(options, tls);
+  const bool makes_its_own = options.tls_cert.empty();
+  USHER_CHECK(makes_its_own ? own.keep_current() : tls.reload());
+  const auto renew = [&] {
+    const Result<void> renewed = makes_its_own ? own.keep_current() : Result<void>();
+    if (!renewed) log::error("cannot renew the certificate", {{"error", renewed.error().message}});
+  };
+  const auto on_trigger = [&cluster](const webhook::Trigger& trigger) {
+    return print_background_work(trigger, *cluster);
+  };
+  return serve_until_signal(options,
+                            {.snapshot = [&snapshot] { return snapshot; },
+                             .lookup = cluster.get(),
+                             .on_trigger = on_trigger},
+                            tls, {.on_tick = renew});
+}
+
+}  // namespace usher::cli

@@ -1,0 +1,33 @@
+#include "cluster/controllers/config/install.h"
+
+#include <array>
+
+#include <fmt/core.h>
+#include <openssl/sha.h>
+
+#include "engine/value/build.h"
+
+namespace usher::cluster {
+
+Value Install::labels(Arena& arena) const {
+  return make_object({{"app.kubernetes.io/managed-by", Value::string("usher")},
+                      {"app.kubernetes.io/instance", make_string(name, arena)}},
+                     arena);
+}
+
+Value Install::metadata(std::string_view object_name, Arena& arena) const {
+  return make_object({{"name", make_string(object_name, arena)},
+                      {"namespace", make_string(ns, arena)},
+                      {"labels", labels(arena)}},
+                     arena);
+}
+
+std::string fingerprint(std::string_view text) {
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(), digest.data());
+  std::string out;
+  for (std::size_t i = 0; i < 8; ++i) out += fmt::format("{:02x}", digest[i]);
+  return out;
+}
+
+}  // namespace usher::cluster

@@ -1,0 +1,32 @@
+#pragma once
+#include <string>
+#include <string_view>
+
+#include "engine/value/arena.h"
+#include "engine/value/value.h"
+
+namespace usher::cluster {
+
+// One installation of usher. The names of all its objects derive from these two.
+struct Install {
+  std::string name = "usher";
+  std::string ns = "usher";
+
+  std::string service() const { return name + "-svc"; }
+  std::string service_host() const { return service() + "." + ns + ".svc"; }
+  std::string tls_secret() const { return name + "-tls"; }
+  std::string leader_lease() const { return name + "-leader"; }
+  std::string replica_lease_prefix() const { return name + "-replica-"; }
+  // The ClusterRole that owns the registrations, so that they go when usher is uninstalled.
+  std::string owner_role() const { return name + ":core"; }
+
+  // The labels of every object that usher makes for itself.
+  Value labels(Arena& arena) const;
+  // {name, namespace, labels} for such an object in usher's namespace.
+  Value metadata(std::string_view object_name, Arena& arena) const;
+};
+
+// Sixteen hexadecimal digits that differ when `text` does, the same in every process and release.
+std::string fingerprint(std::string_view text);
+
+}  // namespace usher::cluster

@@ -1,0 +1,77 @@
+#include "cluster/controllers/policies/status.h"
+
+#include <algorithm>
+
+#include "engine/value/build.h"
+
+namespace usher::cluster {
+namespace {
+
+// An API server drops nulls from what it stores, so they would never compare equal.
+Value without_nulls(Value value, Arena& arena) {
+  if (value.is_array()) {
+    ArrayBuilder items(arena, value.size());
+    for (const Value item : value.items()) items.push(without_nulls(item, arena));
+    return items.build();
+  }
+  if (!value.is_object()) return value;
+  ObjectBuilder members(arena, value.size());
+  for (const auto& [key, member] : value.members()) {
+    if (!member.is_null()) members.add(key, without_nulls(member, arena));
+  }
+  return members.build();
+}
+
+Value autogen_rules(const Policy& policy, Arena& arena) {
+  ArrayBuilder rules(arena);
+  for (const Rule& rule : policy.rules) {
+    if (rule.is_autogen() && !policy.fault) rules.push(without_nulls(rule.source.value(), arena));
+  }
+  return rules.empty() ? Value() : rules.build();
+}
+
+Value rule_count(Value spec, Arena& arena) {
+  const auto count = [spec](std::string_view type) {
+    return Value::integer(std::ranges::count_if(
+        spec["rules"].items(), [type](Value rule) { return rule[type].size() > 0; }));
+  };
+  return make_object({{"validate", count("validate")},
+                      {"mutate", count("mutate")},
+                      {"generate", count("generate")},
+                      {"verifyimages", count("verifyImages")}},
+                     arena);
+}
+
+}  // namespace
+
+Value status_patch(Value stored, const Policy& policy, const Readiness& readiness,
+                   std::string_view now, Arena& arena) {
+  const Value status = stored["status"];
+  const Value old = status["conditions"].size() == 1 ? status["conditions"].items()[0] : Value();
+  const Value truth = Value::string(readiness.reason == "Succeeded" ? "True" : "False");
+  const Value condition =
+      make_object({{"type", Value::string("Ready")},
+                   {"status", truth},
+                   {"reason", make_string(readiness.reason, arena)},
+                   {"message", make_string(readiness.message, arena)},
+                   {"observedGeneration", stored["metadata"]["generation"]},
+                   {"lastTransitionTime",
+                    old["status"] == truth ? old["lastTransitionTime"] : make_string(now, arena)}},
+                  arena);
+  const Value rules = autogen_rules(policy, arena);
+  const Value counts = rule_count(stored["spec"], arena);
+  if (condition == old && status["autogen"]["rules"] == rules && status["rulecount"] == counts) {
+    return {};
+  }
+  // With the version, a policy that was edited meanwhile does not get this status.
+  return make_object(
+      {{"metadata",
+        make_object({{"resourceVersion", stored["metadata"]["resourceVersion"]}}, arena)},
+       {"status", make_object({{"conditions", make_array({condition}, arena)},
+                               {"autogen", make_object({{"rules", rules}}, arena)},
+                               {"rulecount", counts}},
+                              arena)}},
+      arena);
+}
+
+}  // namespace usher::cluster

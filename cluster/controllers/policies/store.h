@@ -1,0 +1,85 @@
+#pragma once
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "cluster/client/cluster.h"
+#include "cluster/client/work_queue.h"
+#include "cluster/controllers/config/install.h"
+#include "cluster/controllers/config/settings.h"
+#include "cluster/controllers/registration/registrar.h"
+#include "engine/policy/policy_set.h"
+
+namespace usher::cluster {
+
+// What one replica enforces at one moment. Immutable.
+struct InForce {
+  // ClusterPolicies by name, then Policies. One that does not compile is there as Policy::broken.
+  std::shared_ptr<const PolicySet> policies;
+  std::shared_ptr<const Settings> settings;
+  // Equal on replicas that have the same policies and exceptions.
+  std::string revision;
+  // The shared routes that policies have left since the registration last had this replica's
+  // revision, with each policy's key.
+  std::set<std::pair<FailurePolicy, std::string>> former_routes;
+};
+
+Resource policy_resource(bool namespaced);
+// A policy or an exception from the API server, ready to compile.
+Node stored_node(Value object);
+// Whether the two would compile alike: they differ at most in status and bookkeeping.
+bool same_content(Value a, Value b);
+// Whether exceptions in `ns` count, by wildcards.
+bool accepts_exceptions(const std::vector<std::string>& namespaces, std::string_view ns);
+
+// Turns the stored policies, exceptions and ConfigMap into InForce, on every replica. What it makes
+// depends on those alone: not on leadership, status, or when the replica started.
+class PolicyStore {
+ public:
+  PolicyStore(Cluster& cluster, Install install, std::vector<std::string> exception_namespaces,
+              Registrar& registrar);
+
+  // Works until `stop`. `on_change` hears of each new state, on this thread, once current() has it.
+  void run(const std::stop_token& stop,
+           const std::function<void(const std::shared_ptr<const InForce>&)>& on_change);
+  // Null until everything has loaded. Any thread may ask.
+  std::shared_ptr<const InForce> current() const;
+  Cache& stored_policies(bool namespaced) const {
+    return namespaced ? *policies_ : *cluster_policies_;
+  }
+
+ private:
+  template <class T>
+  struct Compiled {
+    Document stored;
+    std::string revision;
+    std::shared_ptr<const T> result;  // null for an exception that does not compile
+  };
+
+  bool loaded() const;
+  std::shared_ptr<const InForce> next_state();
+  std::shared_ptr<const Settings> read_settings();
+
+  const Install install_;
+  const std::vector<std::string> exception_namespaces_;
+  Registrar& registrar_;
+  const std::shared_ptr<Cache> cluster_policies_;
+  const std::shared_ptr<Cache> policies_;
+  const std::shared_ptr<Cache> exceptions_;
+  const std::shared_ptr<Cache> config_map_;
+
+  // By uid.
+  std::map<std::string, Compiled<Policy>> compiled_policies_;
+  std::map<std::string, Compiled<PolicyException>> compiled_exceptions_;
+  Document settings_data_;
+
+  mutable std::mutex mutex_;
+  std::shared_ptr<const InForce> current_;
+};
+
+}  // namespace usher::cluster
