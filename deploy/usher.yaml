@@ -1825,6 +1825,130 @@ spec:
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  name: pendingtriggers.usher.internal
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+spec:
+  group: usher.internal
+  scope: Namespaced
+  names:
+    kind: PendingTrigger
+    listKind: PendingTriggerList
+    plural: pendingtriggers
+    singular: pendingtrigger
+    categories:
+    - usher
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    additionalPrinterColumns:
+    - name: Trigger kind
+      type: string
+      jsonPath: .spec.trigger.kind
+    - name: Trigger namespace
+      type: string
+      jsonPath: .spec.trigger.namespace
+    - name: Trigger name
+      type: string
+      jsonPath: .spec.trigger.name
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    schema:
+      openAPIV3Schema:
+        description: Admitted requests on one trigger whose generate or mutate-existing rules have yet to run.
+        type: object
+        required:
+        - spec
+        properties:
+          apiVersion:
+            description: usher.internal/v1.
+            type: string
+          kind:
+            description: PendingTrigger.
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: The trigger and its requests.
+            type: object
+            required:
+            - trigger
+            - requests
+            properties:
+              trigger:
+                description: The object that the requests were for.
+                type: object
+                required:
+                - apiVersion
+                - kind
+                properties:
+                  apiVersion:
+                    description: Its group and version.
+                    type: string
+                  kind:
+                    description: Its kind.
+                    type: string
+                  namespace:
+                    description: Empty when it is cluster-scoped.
+                    type: string
+                  name:
+                    description: Its name.
+                    type: string
+                  uid:
+                    description: Empty when the request, such as an exec, did not show it.
+                    type: string
+              requests:
+                description: Oldest first.
+                type: array
+                items:
+                  type: object
+                  required:
+                  - id
+                  - time
+                  - rules
+                  - request
+                  properties:
+                    id:
+                      description: Random. It seeds random(), so that a second attempt makes the same names.
+                      type: string
+                    time:
+                      description: When it was admitted, which is also the time that its rules see.
+                      type: string
+                    before:
+                      description: For an UPDATE, a digest of the old object.
+                      type: string
+                    after:
+                      description: For an UPDATE, a digest of the new object.
+                      type: string
+                    rules:
+                      description: The rules that have yet to run.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                        - policy
+                        - rule
+                        properties:
+                          policy:
+                            description: NAME, or NAMESPACE/NAME.
+                            type: string
+                          generation:
+                            description: The policy's generation at the time.
+                            type: integer
+                          rule:
+                            description: The rule's name.
+                            type: string
+                    request:
+                      description: The AdmissionRequest, with its objects only where a rule needs them.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
   name: policies.kyverno.io
   annotations:
     helm.sh/resource-policy: keep
@@ -2921,6 +3045,108 @@ spec:
     additionalPrinterColumns: *id004
     schema: *id005
 ---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: policyledgers.usher.internal
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+spec:
+  group: usher.internal
+  scope: Namespaced
+  names:
+    kind: PolicyLedger
+    listKind: PolicyLedgerList
+    plural: policyledgers
+    singular: policyledger
+    categories:
+    - usher
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    additionalPrinterColumns:
+    - name: Policy
+      type: string
+      jsonPath: .spec.policy
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    schema:
+      openAPIV3Schema:
+        description: What the generator must remember of one policy across a restart, and after the policy is gone.
+        type: object
+        required:
+        - spec
+        properties:
+          apiVersion:
+            description: usher.internal/v1.
+            type: string
+          kind:
+            description: PolicyLedger.
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: What is remembered.
+            type: object
+            required:
+            - policy
+            - uid
+            properties:
+              policy:
+                description: NAME, or NAMESPACE/NAME.
+                type: string
+              uid:
+                description: The policy's uid.
+                type: string
+              scannedGeneration:
+                description: The last generation that was applied to the triggers that existed.
+                type: integer
+              rules:
+                description: The policy's synchronised generate rules.
+                type: array
+                items:
+                  type: object
+                  required:
+                  - name
+                  - since
+                  properties:
+                    name:
+                      description: The rule's name.
+                      type: string
+                    since:
+                      description: Triggers created after this time are the rule's.
+                      type: string
+                    sinceVersion:
+                      description: The policy's resourceVersion then, which settles a tie within one second.
+                      type: integer
+                    followed:
+                      description: Whether the leader can list the rule's triggers, and so needs fewer records.
+                      type: boolean
+                    cascade:
+                      description: Whether what the rule made from data goes when the rule does.
+                      type: boolean
+                    target:
+                      description: A digest of the fields that name the rule's targets.
+                      type: string
+                    kinds:
+                      description: The kinds that the rule has generated.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                        - apiVersion
+                        - kind
+                        properties:
+                          apiVersion:
+                            description: Its group and version.
+                            type: string
+                          kind:
+                            description: Its kind.
+                            type: string
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -3080,6 +3306,9 @@ rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [get, list, watch, create, update, patch, delete]
+  - apiGroups: [usher.internal]
+    resources: [pendingtriggers, policyledgers]
+    verbs: [get, list, watch, create, update, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
