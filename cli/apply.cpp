@@ -66,7 +66,7 @@ Result<Scenario> load_scenario(const Options& options) {
   USHER_CHECK(add_exceptions(options.exceptions, scenario.policies));
   USHER_TRY(scenario.resources,
             load_manifests(options.resources, options.recursive ? Depth::kAny : Depth::kTop));
-  USHER_TRY(scenario.cluster, load_manifests(options.cluster_resources));
+  USHER_TRY(scenario.cluster, load_cluster_manifests(options.cluster_resources));
   USHER_TRY(scenario.targets, load_manifests(options.targets));
   for (const Node& resource : scenario.resources) {
     if (!options.exceptions_with_resources || !PolicyException::is_exception(resource.value())) {

@@ -115,6 +115,11 @@ Result<std::vector<InputFile>> find_input_files(std::span<const std::string> pat
   return found;
 }
 
+std::string path_beside(const std::string& file, const std::string& relative) {
+  if (relative.find("://") != std::string::npos) return relative;
+  return fs::path(file).parent_path() / relative;
+}
+
 std::string describe(const Diagnostic& diagnostic) {
   const std::string& file = diagnostic.where.file;
   std::error_code ignored;

@@ -35,6 +35,9 @@ enum class Depth {
 [[nodiscard]] Result<std::vector<InputFile>> find_input_files(std::span<const std::string> paths,
                                                               Depth depth = Depth::kAny);
 
+// A path that `file` gives, from the working directory.
+std::string path_beside(const std::string& file, const std::string& relative);
+
 // The diagnostic, followed by the line of the file that it points at and a caret.
 std::string describe(const Diagnostic& diagnostic);
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/console.h"
+#include "cli/settings_file.h"
 #include "engine/kube/object.h"
 #include "engine/value/build.h"
 
@@ -81,6 +82,28 @@ Result<std::vector<Node>> load_manifests(std::span<const std::string> paths, Dep
       } else if (!std::exchange(warned, true)) {
         print_warning({checked.error().where, checked.error().message + "; passed over"});
       }
+    }
+  }
+  return manifests;
+}
+
+Result<std::vector<Node>> load_cluster_manifests(std::span<const std::string> paths) {
+  USHER_TRY(const auto documents, load_manifests(paths));
+  std::vector<Node> manifests;
+  for (const Node& document : documents) {
+    const kube::GroupVersionKind type = kube::gvk_of(document.value());
+    if (type.group != "cli.kyverno.io" || type.kind != "ClusterResource") {
+      manifests.push_back(document);
+      continue;
+    }
+    USHER_CHECK(check_settings(document, "ClusterResource"));
+    std::vector<std::string> files = document["spec"]["crds"].texts();
+    for (std::string& file : files) file = path_beside(document.where().file, file);
+    USHER_TRY(const auto definitions, load_manifests(files));
+    manifests.insert(manifests.end(), definitions.begin(), definitions.end());
+    for (const Node& object : document["spec"]["resources"].items()) {
+      USHER_CHECK(check_manifest(object));
+      manifests.push_back(object);
     }
   }
   return manifests;

@@ -15,6 +15,9 @@ namespace usher::cli {
 [[nodiscard]] Result<std::vector<Node>> load_manifests(std::span<const std::string> paths,
                                                        Depth depth = Depth::kAny);
 
+// The same for an offline cluster, where a ClusterResource stands for the objects that it lists.
+[[nodiscard]] Result<std::vector<Node>> load_cluster_manifests(std::span<const std::string> paths);
+
 // Appends the document, or the items of a List.
 void open_lists(const Node& document, std::vector<Node>& objects);
 

@@ -143,7 +143,7 @@ OfflineCluster::OfflineCluster(std::span<const Node> manifests) {
 
 Result<std::shared_ptr<const OfflineCluster>> OfflineCluster::load(
     std::span<const std::string> paths) {
-  USHER_TRY(const auto manifests, load_manifests(paths));
+  USHER_TRY(const auto manifests, load_cluster_manifests(paths));
   return std::make_shared<const OfflineCluster>(manifests);
 }
 

@@ -7,14 +7,18 @@
 
 namespace usher::cli {
 
-Result<std::vector<Node>> read_settings(const std::string& path, std::string_view shape) {
+Result<void> check_settings(const Node& document, std::string_view shape) {
   static const Shapes shapes(
 #include "embedded/schemas/shapes/cli.yaml.inc"
   );
+  return shapes.check(document, shape);
+}
+
+Result<std::vector<Node>> read_settings(const std::string& path, std::string_view shape) {
   USHER_TRY(auto documents, read_documents(path, {.refuse_repeated_keys = true}));
   if (documents.empty())
     return fail({path}, fmt::format("expected a {}, but found nothing", shape));
-  for (const Node& document : documents) USHER_CHECK(shapes.check(document, shape));
+  for (const Node& document : documents) USHER_CHECK(check_settings(document, shape));
   return documents;
 }
 

@@ -6,9 +6,10 @@
 #include "engine/value/diagnostic.h"
 #include "engine/value/node.h"
 
-// Test, Values and UserInfo files. `shape` is a name in schemas/shapes/cli.yaml.
+// The cli.kyverno.io files. `shape` is a name in schemas/shapes/cli.yaml.
 namespace usher::cli {
 
+[[nodiscard]] Result<void> check_settings(const Node& document, std::string_view shape);
 // Every document of the file, checked. A file with none is an error.
 [[nodiscard]] Result<std::vector<Node>> read_settings(const std::string& path,
                                                       std::string_view shape);

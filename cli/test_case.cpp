@@ -1,6 +1,5 @@
 #include "cli/test_case.h"
 
-#include <filesystem>
 #include <set>
 
 #include <fmt/core.h>
@@ -35,7 +34,7 @@ Result<std::vector<std::string>> paths_of(const TestCase& test, const Node& fiel
   std::vector<std::string> paths;
   for (const Node& item : field.value().is_array() ? field.items() : std::vector{field}) {
     if (item.text().empty()) continue;
-    paths.push_back(test.resolve(item.text()));
+    paths.push_back(path_beside(test.path, item.text()));
     if (const auto found = find_input_files(std::span(&paths.back(), 1)); !found) {
       return fail(item.where(), to_string(found.error()));
     }
@@ -65,11 +64,6 @@ void drop_duplicates(std::vector<Node>& resources) {
 
 }  // namespace
 
-std::string TestCase::resolve(const std::string& relative) const {
-  if (relative.find("://") != std::string::npos) return relative;
-  return std::filesystem::path(path).parent_path() / relative;
-}
-
 Result<TestCase> TestCase::load(const Node& test, const std::string& path) {
   USHER_CHECK(refuse_cel_fields(test));
   TestCase loaded{.test = test, .path = path};
@@ -81,7 +75,8 @@ Result<TestCase> TestCase::load(const Node& test, const std::string& path) {
   USHER_TRY(scenario.resources, manifests_of(loaded, test["resources"], Depth::kTop));
   drop_duplicates(scenario.resources);
   USHER_TRY(scenario.targets, manifests_of(loaded, test["targetResources"]));
-  USHER_TRY(scenario.cluster, manifests_of(loaded, test["clusterResources"]));
+  USHER_TRY(const auto cluster_files, paths_of(loaded, test["clusterResources"]));
+  USHER_TRY(scenario.cluster, load_cluster_manifests(cluster_files));
   scenario.has_cluster = test["clusterResources"].value().size() > 0;
   for (const Node& row : test["results"].items()) {
     USHER_TRY(const auto sources, manifests_of(loaded, row["cloneSourceResource"]));

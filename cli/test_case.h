@@ -11,9 +11,6 @@ struct TestCase {
   // `test` fits the shape Test, and came from the file at `path`.
   [[nodiscard]] static Result<TestCase> load(const Node& test, const std::string& path);
 
-  // A path that the test gives, from the working directory.
-  std::string resolve(const std::string& relative) const;
-
   Node test;
   std::string path;
   Scenario scenario;

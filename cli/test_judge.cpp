@@ -237,7 +237,7 @@ class Expectation {
 
   void judge_object(const std::string& name, const RuleResult& result, Value object,
                     const Node& file) {
-    const std::string path = test_.resolve(file.text());
+    const std::string path = path_beside(test_.path, file.text());
     if (!expected_) expected_ = load_manifests(std::span(&path, 1));
     if (!*expected_) {
       add(name, lenient_ && want_ == "fail" ? Verdict::kPass : Verdict::kFail, "Resource error",

@@ -105,6 +105,17 @@ ApiResource:
   categories: list<string> Not read.
   storageVersionHash: string Not read.
 
+ClusterResource:
+  $doc: Objects for an offline cluster, in one document. Plain manifests serve as well.
+  apiVersion: enum(cli.kyverno.io/v1alpha1)! The version of the format.
+  kind: enum(ClusterResource)! ClusterResource.
+  metadata: object Not read.
+  spec: ClusterContent! The objects.
+
+ClusterContent:
+  crds: list<string> Files of CustomResourceDefinitions. Paths start at this file.
+  resources: list<object> Whole objects.
+
 UserInfo:
   $doc: Who makes the requests.
   apiVersion: enum(cli.kyverno.io/v1alpha1) The version of the format.
