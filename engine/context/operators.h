@@ -1,0 +1,21 @@
+#pragma once
+#include <string_view>
+
+#include "engine/value/arena.h"
+#include "engine/value/diagnostic.h"
+#include "engine/value/value.h"
+
+namespace usher::context {
+
+// The `operator` of a condition. It coerces as Kyverno does, and operands that it cannot compare
+// give false, so an operator and its opposite can both be false.
+struct Operator {
+  std::string_view name;
+  bool (*holds)(Value key, Value value, Arena& arena);
+  std::string_view successors;  // of a deprecated operator
+
+  // Names are not case-sensitive.
+  [[nodiscard]] static Result<const Operator*> find(const Snippet& name);
+};
+
+}  // namespace usher::context

@@ -1,0 +1,150 @@
+#include "engine/match/filter.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "engine/kube/object.h"
+#include "engine/kube/wildcard.h"
+#include "engine/value/text.h"
+
+namespace usher::match {
+namespace {
+
+Result<std::optional<kube::LabelSelector>> compile_selector(const Node& node) {
+  if (!node) return std::nullopt;
+  auto selector = kube::LabelSelector::from_value(node.value());
+  if (!selector) return fail(node.where(), selector.error().message);
+  return *std::move(selector);
+}
+
+bool is_namespace(const kube::Request& request) {
+  return request.kind.kind == "Namespace" && request.kind.group.empty();
+}
+
+bool shares_one(const std::vector<std::string>& wanted, Value held) {
+  return std::ranges::any_of(
+      held.items(), [&](Value role) { return std::ranges::count(wanted, role.as_string()) > 0; });
+}
+
+}  // namespace
+
+bool any_wildcard_matches(const std::vector<std::string>& patterns, std::string_view text) {
+  return std::ranges::any_of(
+      patterns, [&](const std::string& pattern) { return kube::wildcard_match(pattern, text); });
+}
+
+Result<Filter> Filter::compile(const Node& node) {
+  Filter out;
+  USHER_CHECK(out.compile_resources(node["resources"]));
+  USHER_CHECK(out.compile_users(node));
+  return out;
+}
+
+Result<void> Filter::compile_resources(const Node& resources) {
+  for (const std::string& kind : resources["kinds"].texts()) {
+    kinds_.push_back(kube::KindSelector::parse(kind));
+  }
+  for (const Node& name : resources["operations"].items()) {
+    const auto operation = kube::parse_operation(name.text());
+    if (!operation) return fail(name.where(), "an operation is CREATE, UPDATE, DELETE or CONNECT");
+    operations_.push_back(*operation);
+  }
+  names_ = resources["names"].texts();
+  if (const std::string name = resources["name"].text(); !name.empty()) {
+    if (!names_.empty()) return fail(resources["name"].key_where(), "give either name or names");
+    names_.push_back(name);
+  }
+  namespaces_ = resources["namespaces"].texts();
+  for (const Node& annotation : resources["annotations"].members()) {
+    annotations_.emplace_back(annotation.key(), annotation.text());
+  }
+  USHER_TRY(selector_, compile_selector(resources["selector"]));
+  USHER_TRY(namespace_selector_, compile_selector(resources["namespaceSelector"]));
+  names_resources_ = !kinds_.empty() || !operations_.empty() || !names_.empty() ||
+                     !namespaces_.empty() || !annotations_.empty() || selector_ ||
+                     namespace_selector_;
+  return {};
+}
+
+Result<void> Filter::compile_users(const Node& node) {
+  for (const Node& role : node["roles"].items()) {
+    if (!contains(role.text(), ":")) return fail(role.where(), "write a role as namespace:name");
+  }
+  roles_ = node["roles"].texts();
+  cluster_roles_ = node["clusterRoles"].texts();
+  for (const Node& subject : node["subjects"].items()) {
+    const std::string kind = subject["kind"].text();
+    std::string name = subject["name"].text();
+    if (name.empty()) return fail(subject.where(), "a subject needs a name");
+    if (kind == "ServiceAccount") {
+      if (!subject["namespace"]) return fail(subject.where(), "a ServiceAccount needs a namespace");
+      name = fmt::format("system:serviceaccount:{}:{}", subject["namespace"].text(), name);
+    } else if (kind != "User" && kind != "Group") {
+      return fail(subject["kind"].where(), "a subject's kind is User, Group or ServiceAccount");
+    }
+    subjects_.push_back({kind == "Group", std::move(name)});
+  }
+  return {};
+}
+
+bool Filter::matches_kind(const kube::Request& request) const {
+  // Adding an ephemeral container changes the Pod, so a rule on Pods must see it.
+  const bool whole_pod = request.subresource == "ephemeralcontainers" && request.kind.kind == "Pod";
+  return kinds_.empty() || std::ranges::any_of(kinds_, [&](const kube::KindSelector& kind) {
+           return kind.matches(request.kind, request.subresource) ||
+                  (whole_pod && kind.matches(request.kind, ""));
+         });
+}
+
+bool Filter::matches_metadata(const kube::Request& request) const {
+  if (!namespaces_.empty() &&
+      !any_wildcard_matches(namespaces_, is_namespace(request) ? request.name : request.ns)) {
+    return false;
+  }
+  if (names_.empty() && annotations_.empty() && !selector_) return true;
+  const Value metadata = request.subject()["metadata"];
+  const std::string_view name =
+      request.name.empty() ? metadata["generateName"].as_string() : request.name;
+  const auto is_annotated = [&](const auto& wanted) {
+    return std::ranges::any_of(metadata["annotations"].members(), [&](const Member& annotation) {
+      return kube::wildcard_match(wanted.first, annotation.key) &&
+             kube::wildcard_match(wanted.second, annotation.value.as_string());
+    });
+  };
+  return (names_.empty() || any_wildcard_matches(names_, name)) &&
+         std::ranges::all_of(annotations_, is_annotated) &&
+         (!selector_ || selector_->matches(metadata["labels"]));
+}
+
+Result<bool> Filter::matches_user(context::RequestVariables& request) const {
+  const Value user = request.request().user_info;
+  const auto is_user = [&](const Subject& subject) {
+    const auto fits = [&](Value name) { return kube::wildcard_match(subject.pattern, name.as_string()); };
+    return subject.group ? std::ranges::any_of(user["groups"].items(), fits) : fits(user["username"]);
+  };
+  if (!subjects_.empty() && std::ranges::none_of(subjects_, is_user)) return false;
+  if (roles_.empty() && cluster_roles_.empty()) return true;
+  USHER_TRY(const auto held, request.roles());
+  return (roles_.empty() || shares_one(roles_, held.roles)) &&
+         (cluster_roles_.empty() || shares_one(cluster_roles_, held.cluster_roles));
+}
+
+Result<bool> Filter::matches(context::RequestVariables& variables, bool without_user) const {
+  const kube::Request& request = variables.request();
+  if (empty() || !matches_kind(request)) return false;
+  if (!operations_.empty() && std::ranges::count(operations_, request.operation) == 0) return false;
+  if (!matches_metadata(request)) return false;
+  if (names_users()) {
+    const bool has_user = !request.user_info.is_null() || request.roles.size() > 0 ||
+                          request.cluster_roles.size() > 0;
+    USHER_TRY(const bool fits, has_user ? matches_user(variables) : without_user);
+    if (!fits) return false;
+  }
+  if (!namespace_selector_) return true;
+  if (is_namespace(request)) return false;
+  USHER_TRY(const Value labels, variables.namespace_labels());
+  return namespace_selector_->matches(labels);
+}
+
+}  // namespace usher::match

@@ -1,0 +1,54 @@
+#pragma once
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "engine/context/request_variables.h"
+#include "engine/kube/selector.h"
+#include "engine/value/node.h"
+
+namespace usher::match {
+
+// One entry of `any` or `all`: every part that it has must fit. Immutable.
+class Filter {
+ public:
+  [[nodiscard]] static Result<Filter> compile(const Node& node);
+
+  // Where the request has no user, `without_user` answers for the subjects and roles.
+  [[nodiscard]] Result<bool> matches(context::RequestVariables& variables, bool without_user) const;
+
+  bool names_users() const { return !subjects_.empty() || !roles_.empty() || !cluster_roles_.empty(); }
+  bool empty() const { return !names_resources_ && !names_users(); }
+  const std::vector<kube::KindSelector>& kinds() const { return kinds_; }
+  const std::vector<kube::Operation>& operations() const { return operations_; }
+
+ private:
+  struct Subject {
+    bool group = false;
+    std::string pattern;
+  };
+
+  Result<void> compile_resources(const Node& resources);
+  Result<void> compile_users(const Node& node);
+  bool matches_kind(const kube::Request& request) const;
+  bool matches_metadata(const kube::Request& request) const;
+  Result<bool> matches_user(context::RequestVariables& request) const;
+
+  bool names_resources_ = false;
+  std::vector<kube::KindSelector> kinds_;
+  std::vector<kube::Operation> operations_;
+  std::vector<std::string> names_;
+  std::vector<std::string> namespaces_;
+  std::vector<std::pair<std::string, std::string>> annotations_;
+  std::optional<kube::LabelSelector> selector_;
+  std::optional<kube::LabelSelector> namespace_selector_;
+  std::vector<Subject> subjects_;
+  std::vector<std::string> roles_;
+  std::vector<std::string> cluster_roles_;
+};
+
+// Whether any of `patterns` fits `text`.
+bool any_wildcard_matches(const std::vector<std::string>& patterns, std::string_view text);
+
+}  // namespace usher::match

@@ -1,0 +1,80 @@
+#include "engine/match/matcher.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "engine/context/value_template.h"
+#include "engine/value/json.h"
+
+namespace usher::match {
+
+std::vector<Node> filters_of(const Node& block) {
+  if (block["any"].value().size() > 0) return block["any"].items();
+  if (block["all"].value().size() > 0) return block["all"].items();
+  return block ? std::vector{block} : std::vector<Node>();
+}
+
+Result<Matcher::Block> Matcher::compile_block(const Node& node) {
+  if (context::needs_rendering(to_json(node.value()))) {
+    return fail(node.key_where(), fmt::format("{} cannot hold variables; use preconditions", node.key()));
+  }
+  const bool any = node["any"].value().size() > 0;
+  Block block{.all = node["all"].value().size() > 0};
+  if (any && block.all) return fail(node["all"].key_where(), "give either any or all, not both");
+  if (any || block.all) {
+    USHER_TRY(const Filter beside, Filter::compile(node));
+    if (!beside.empty()) {
+      return fail(node.key_where(), fmt::format("put all of {} inside its {}, or none of it",
+                                                node.key(), any ? "any" : "all"));
+    }
+  }
+  for (const Node& entry : filters_of(node)) {
+    USHER_TRY(Filter filter, Filter::compile(entry));
+    block.filters.push_back(std::move(filter));
+  }
+  return block;
+}
+
+Result<Matcher> Matcher::compile(const Node& owner) {
+  Matcher out;
+  USHER_TRY(out.match_, compile_block(owner["match"]));
+  USHER_TRY(out.exclude_, compile_block(owner["exclude"]));
+  return out;
+}
+
+Result<bool> Matcher::Block::matches(context::RequestVariables& request, bool without_user) const {
+  // An entry that cannot tell counts only if the others leave the answer open.
+  Result<bool> open = all && !filters.empty();
+  for (const Filter& filter : filters) {
+    auto fits = filter.matches(request, without_user);
+    if (!fits) {
+      open = std::move(fits);
+    } else if (*fits != all) {
+      return *fits;
+    }
+  }
+  return open;
+}
+
+Result<bool> Matcher::matches(context::RequestVariables& request) const {
+  auto matched = match_.matches(request, true);
+  if (matched && !*matched) return false;
+  USHER_TRY(const bool excluded, exclude_.matches(request, false));
+  return excluded ? false : matched;
+}
+
+std::vector<Interest> Matcher::interests() const {
+  std::vector<Interest> found;
+  for (const Filter& filter : match_.filters) {
+    for (const kube::KindSelector& kind : filter.kinds()) found.push_back({kind, filter.operations()});
+  }
+  return found;
+}
+
+bool Matcher::names_users() const {
+  return std::ranges::any_of(match_.filters, &Filter::names_users) ||
+         std::ranges::any_of(exclude_.filters, &Filter::names_users);
+}
+
+}  // namespace usher::match

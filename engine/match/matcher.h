@@ -1,0 +1,39 @@
+#pragma once
+#include <vector>
+
+#include "engine/match/filter.h"
+#include "engine/match/interest.h"
+
+namespace usher::match {
+
+// The `match` and `exclude` of a rule, an exception or a cleanup policy. Immutable.
+class Matcher {
+ public:
+  // `owner` has passed its shape check.
+  [[nodiscard]] static Result<Matcher> compile(const Node& owner);
+
+  // Fails when a namespace's labels or a user's roles are needed and cannot be had. Where there is
+  // no user, subjects and roles narrow no match and exclude nothing.
+  [[nodiscard]] Result<bool> matches(context::RequestVariables& request) const;
+
+  std::vector<Interest> interests() const;
+  bool names_users() const;
+
+ private:
+  struct Block {
+    std::vector<Filter> filters;
+    bool all = false;
+
+    Result<bool> matches(context::RequestVariables& request, bool without_user) const;
+  };
+
+  static Result<Block> compile_block(const Node& node);
+
+  Block match_;
+  Block exclude_;
+};
+
+// The entries of a `match` or an `exclude`: those of `any` or `all`, or the block itself.
+std::vector<Node> filters_of(const Node& block);
+
+}  // namespace usher::match
