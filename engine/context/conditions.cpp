@@ -16,9 +16,10 @@ Result<void> check_operations(const Node& condition) {
   const Node value = condition["value"];
   for (const Node& named : value.value().is_array() ? value.items() : std::vector{value}) {
     if (!needs_rendering(named.text()) && !kube::parse_operation(named.text())) {
-      return fail(named.where(),
-                  fmt::format("request.operation is CREATE, UPDATE, DELETE or CONNECT, and never {}",
-                              to_json(named.value())));
+      return fail(
+          named.where(),
+          fmt::format("request.operation is CREATE, UPDATE, DELETE or CONNECT, and never {}",
+                      to_json(named.value())));
     }
   }
   return {};

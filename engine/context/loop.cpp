@@ -36,14 +36,18 @@ Result<Loop> Loop::compile(const Node& entry, Compiler& compiler) {
 Result<std::span<const Value>> Loop::elements(Scope& scope) const {
   const auto list = list_.evaluate(scope);
   if (!list) {
-    return fail(where_, fmt::format("failed to evaluate list {}: {}", list_.text(), list.error().message),
+    return fail(where_,
+                fmt::format("failed to evaluate list {}: {}", list_.text(), list.error().message),
                 list.error().cause);
   }
   return (list->is_array() ? *list : make_array({*list}, scope.arena())).items();
 }
 
-Result<bool> Loop::enter(Value element, std::size_t index, Scope& scope) const {
+Result<bool> Loop::enter(std::span<const Value> elements, std::size_t step, Scope& scope) const {
   scope.arena().charge();
+  const std::size_t index = descending_ ? elements.size() - 1 - step : step;
+  const Value element = elements[index];
+  if (element.is_null()) return false;
   const Value position = Value::integer(static_cast<std::int64_t>(index));
   scope.bind(numbered_element_, element);
   scope.bind(numbered_index_, position);

@@ -40,25 +40,12 @@ class Loop {
   // The elements; a value that is no list is the only one. A missing key is Cause::kNotFound.
   [[nodiscard]] Result<std::span<const Value>> elements(Scope& scope) const;
 
-  // Calls `body(element)` for each element that is not null and meets the preconditions, with
-  // `element` and `elementIndex` bound. `body` returns Result<bool>: whether to go on.
-  template <class Body>
-  [[nodiscard]] Result<void> run(std::span<const Value> elements, Scope& scope, Body body) const {
-    for (std::size_t step = 0; step < elements.size(); ++step) {
-      const std::size_t index = descending_ ? elements.size() - 1 - step : step;
-      if (elements[index].is_null()) continue;
-      const Scope::Frame frame(scope);
-      USHER_TRY(const bool entered, enter(elements[index], index, scope));
-      if (!entered) continue;
-      USHER_TRY(const bool go_on, body(elements[index]));
-      if (!go_on) break;
-    }
-    return {};
-  }
+  // Takes step number `step` through `elements`, in the entry's order: binds `element` and
+  // `elementIndex` in the caller's frame. False for null, and when the preconditions are not met.
+  [[nodiscard]] Result<bool> enter(std::span<const Value> elements, std::size_t step,
+                                   Scope& scope) const;
 
  private:
-  Result<bool> enter(Value element, std::size_t index, Scope& scope) const;
-
   Expression list_;
   Location where_;
   Preamble preamble_;

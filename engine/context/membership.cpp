@@ -140,9 +140,13 @@ std::optional<bool> legacy_subset(Value key, Value value, Arena& arena) {
 
 }  // namespace
 
-bool any_in(Value key, Value value, Arena& arena) { return quantify(key, value, false, true, arena); }
+bool any_in(Value key, Value value, Arena& arena) {
+  return quantify(key, value, false, true, arena);
+}
 
-bool all_in(Value key, Value value, Arena& arena) { return quantify(key, value, true, true, arena); }
+bool all_in(Value key, Value value, Arena& arena) {
+  return quantify(key, value, true, true, arena);
+}
 
 bool any_not_in(Value key, Value value, Arena& arena) {
   return quantify(key, value, false, false, arena);

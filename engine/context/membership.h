@@ -3,8 +3,8 @@
 #include "engine/value/value.h"
 
 // The operators that ask whether the key, or each item of it, is among the value's items. Items
-// compare as text, and a wildcard on either side counts. The value may also be text: one item, a JSON
-// list of strings, or a range.
+// compare as text, and a wildcard on either side counts. The value may also be text: one item, a
+// JSON list of strings, or a range.
 namespace usher::context {
 
 bool any_in(Value key, Value value, Arena& arena);

@@ -143,7 +143,7 @@ constexpr Operator kOperators[] = {
 Result<const Operator*> Operator::find(const Snippet& name) {
   std::vector<std::string_view> names;
   for (const Operator& candidate : kOperators) {
-    if (to_lower(candidate.name) == to_lower(name.text)) return &candidate;
+    if (candidate.name == name.text) return &candidate;
     names.push_back(candidate.name);
   }
   const std::string guess = did_you_mean(name.text, names);

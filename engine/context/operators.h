@@ -14,7 +14,6 @@ struct Operator {
   bool (*holds)(Value key, Value value, Arena& arena);
   std::string_view successors;  // of a deprecated operator
 
-  // Names are not case-sensitive.
   [[nodiscard]] static Result<const Operator*> find(const Snippet& name);
 };
 

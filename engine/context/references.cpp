@@ -69,8 +69,8 @@ class Resolver {
       const std::string_view body = text.substr(0, end);
       const std::size_t start = std::min(body.find_first_not_of("<>=!"), body.size());
       const std::string_view reference = body.substr(start);
-      const bool is_path = reference.starts_with("./") || reference.starts_with("../") ||
-                           reference.starts_with('/');
+      const bool is_path =
+          reference.starts_with("./") || reference.starts_with("../") || reference.starts_with('/');
       if (escaped || !is_path || end == std::string_view::npos || text[end] != ')') {
         out += "$(";
         continue;
@@ -80,7 +80,8 @@ class Resolver {
         return fail(node.where(),
                     fmt::format("$({}) refers to no value here; write \\$( for plain text", body));
       }
-      out.append(body.substr(0, start)).append(found.is_string() ? found.as_string() : to_json(found));
+      out.append(body.substr(0, start))
+          .append(found.is_string() ? found.as_string() : to_json(found));
       text.remove_prefix(end + 1);
     }
     return out.append(text);

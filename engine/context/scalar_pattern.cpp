@@ -21,7 +21,8 @@ std::size_t range_end_length(std::string_view text) {
   const std::size_t sign = text.starts_with('-') || text.starts_with('+') ? 1 : 0;
   std::size_t at = skip(sign, kDigits);
   if (at == sign) return 0;
-  if (text.substr(at).starts_with('.') && skip(at + 1, kDigits) > at + 1) at = skip(at + 1, kDigits);
+  if (text.substr(at).starts_with('.') && skip(at + 1, kDigits) > at + 1)
+    at = skip(at + 1, kDigits);
   return skip(at, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ");
 }
 
@@ -129,7 +130,8 @@ bool ScalarPattern::matches_text(Value value, Arena& arena) const {
   const auto passes = [&](const Test& test) { return test.passes(value, arena); };
   const auto holds = [&](const Term& term) {
     arena.charge();
-    return term.any ? std::ranges::any_of(term.tests, passes) : std::ranges::all_of(term.tests, passes);
+    return term.any ? std::ranges::any_of(term.tests, passes)
+                    : std::ranges::all_of(term.tests, passes);
   };
   return std::ranges::any_of(alternatives_,
                              [&](const auto& terms) { return std::ranges::all_of(terms, holds); });
@@ -140,7 +142,8 @@ bool ScalarPattern::matches(Value value, Arena& arena) const {
   if (pattern_.is_null()) {
     return value.is_scalar() && value.size() == 0 && value.as_double() == 0 && !value.as_bool();
   }
-  if (pattern_.is_int() && value.is_string()) return parse_int(value.as_string()) == pattern_.as_int();
+  if (pattern_.is_int() && value.is_string())
+    return parse_int(value.as_string()) == pattern_.as_int();
   if (pattern_.is_double() && value.is_string()) {
     return parse_double(value.as_string()) == pattern_.as_double();
   }

@@ -33,7 +33,8 @@ void Scope::supply(Value variables) {
 }
 
 void Scope::supply_element(std::size_t index) {
-  if (supplied_ != nullptr) supply(supplied_->for_element(owner_.policy, owner_.rule, index, arena()));
+  if (supplied_ != nullptr)
+    supply(supplied_->for_element(owner_.policy, owner_.rule, index, arena()));
 }
 
 Result<Value> Scope::get(std::string_view name) {

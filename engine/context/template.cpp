@@ -36,7 +36,8 @@ std::size_t scan_variable(std::string_view text, int depth) {
 
 Result<jmespath::Query> compile_query(const Snippet& source, Compiler& compiler) {
   USHER_TRY(jmespath::Query query, jmespath::Query::compile(source));
-  compiler.warnings.insert(compiler.warnings.end(), query.warnings().begin(), query.warnings().end());
+  compiler.warnings.insert(compiler.warnings.end(), query.warnings().begin(),
+                           query.warnings().end());
   compiler.reads_roles |= std::ranges::any_of(query.root_paths(), [](const std::string& path) {
     return path == "@" || path == "request" || path.starts_with("request.roles") ||
            path.starts_with("request.clusterRoles");
@@ -120,8 +121,8 @@ Result<Template> Template::compile(const Snippet& source, Compiler& compiler,
       at += 3;
     } else if (const std::size_t length = variable_length(text.substr(at))) {
       end_plain();
-      USHER_TRY(Part part,
-                compile_variable({std::string(text.substr(at, length)), source.at(at)}, compiler, path));
+      USHER_TRY(Part part, compile_variable({std::string(text.substr(at, length)), source.at(at)},
+                                            compiler, path));
       out.parts_.push_back(std::move(part));
       out.has_variables_ = true;
       at += length;
@@ -173,11 +174,11 @@ Result<Value> Template::evaluate(const Part& part, Scope& scope) const {
   auto value = part.query ? run(*part.query) : evaluate_text(text, scope.arena(), run);
   if (value) return value;
   const bool missing = value.error().cause == Cause::kNotFound;
-  return fail(where_,
-              fmt::format("failed to resolve {} at path {}: {}{}",
-                          part.query ? part.query->text() : text, pointer_,
-                          missing ? "JMESPath query failed: " : "", value.error().message),
-              value.error().cause);
+  return fail(
+      where_,
+      fmt::format("failed to resolve {} at path {}: {}{}", part.query ? part.query->text() : text,
+                  pointer_, missing ? "JMESPath query failed: " : "", value.error().message),
+      value.error().cause);
 }
 
 Result<Value> Template::evaluate(Scope& scope) const {

@@ -22,8 +22,8 @@ class ValueTemplate {
  private:
   Document source_;
   bool constant_ = true;
-  std::optional<Template> text_;        // of a string
-  std::vector<Template> keys_;          // of an object
+  std::optional<Template> text_;         // of a string
+  std::vector<Template> keys_;           // of an object
   std::vector<ValueTemplate> children_;  // of an object or a list
 };
 
@@ -39,7 +39,8 @@ FieldPath operator/(FieldPath path, std::size_t index);
 class Slots {
  public:
   // Returns the slot's index.
-  [[nodiscard]] Result<std::size_t> add(const Node& node, Compiler& compiler, const FieldPath& path);
+  [[nodiscard]] Result<std::size_t> add(const Node& node, Compiler& compiler,
+                                        const FieldPath& path);
   [[nodiscard]] Result<std::span<const Value>> fill(Scope& scope) const;
 
  private:

@@ -120,8 +120,11 @@ bool Filter::matches_metadata(const kube::Request& request) const {
 Result<bool> Filter::matches_user(context::RequestVariables& request) const {
   const Value user = request.request().user_info;
   const auto is_user = [&](const Subject& subject) {
-    const auto fits = [&](Value name) { return kube::wildcard_match(subject.pattern, name.as_string()); };
-    return subject.group ? std::ranges::any_of(user["groups"].items(), fits) : fits(user["username"]);
+    const auto fits = [&](Value name) {
+      return kube::wildcard_match(subject.pattern, name.as_string());
+    };
+    return subject.group ? std::ranges::any_of(user["groups"].items(), fits)
+                         : fits(user["username"]);
   };
   if (!subjects_.empty() && std::ranges::none_of(subjects_, is_user)) return false;
   if (roles_.empty() && cluster_roles_.empty()) return true;

@@ -18,7 +18,10 @@ class Filter {
   // Where the request has no user, `without_user` answers for the subjects and roles.
   [[nodiscard]] Result<bool> matches(context::RequestVariables& variables, bool without_user) const;
 
-  bool names_users() const { return !subjects_.empty() || !roles_.empty() || !cluster_roles_.empty(); }
+  bool names_users() const {
+    return !subjects_.empty() || !roles_.empty() || !cluster_roles_.empty();
+  }
+  bool names_resources() const { return names_resources_; }
   bool empty() const { return !names_resources_ && !names_users(); }
   const std::vector<kube::KindSelector>& kinds() const { return kinds_; }
   const std::vector<kube::Operation>& operations() const { return operations_; }

@@ -15,18 +15,20 @@ std::vector<Node> filters_of(const Node& block) {
   return block ? std::vector{block} : std::vector<Node>();
 }
 
-Result<Matcher::Block> Matcher::compile_block(const Node& node) {
+Result<Matcher::Block> Matcher::compile_block(const Node& node, context::Compiler& compiler) {
   if (context::needs_rendering(to_json(node.value()))) {
-    return fail(node.key_where(), fmt::format("{} cannot hold variables; use preconditions", node.key()));
+    return fail(node.key_where(),
+                fmt::format("{} cannot hold variables; use preconditions", node.key()));
   }
   const bool any = node["any"].value().size() > 0;
   Block block{.all = node["all"].value().size() > 0};
   if (any && block.all) return fail(node["all"].key_where(), "give either any or all, not both");
   if (any || block.all) {
     USHER_TRY(const Filter beside, Filter::compile(node));
-    if (!beside.empty()) {
-      return fail(node.key_where(), fmt::format("put all of {} inside its {}, or none of it",
-                                                node.key(), any ? "any" : "all"));
+    const std::string advice = fmt::format("move this inside {}", any ? "any" : "all");
+    if (beside.names_resources()) return fail(node["resources"].key_where(), advice);
+    if (beside.names_users()) {
+      compiler.warn(node.key_where(), "subjects and roles beside any or all have no effect");
     }
   }
   for (const Node& entry : filters_of(node)) {
@@ -36,10 +38,10 @@ Result<Matcher::Block> Matcher::compile_block(const Node& node) {
   return block;
 }
 
-Result<Matcher> Matcher::compile(const Node& owner) {
+Result<Matcher> Matcher::compile(const Node& owner, context::Compiler& compiler) {
   Matcher out;
-  USHER_TRY(out.match_, compile_block(owner["match"]));
-  USHER_TRY(out.exclude_, compile_block(owner["exclude"]));
+  USHER_TRY(out.match_, compile_block(owner["match"], compiler));
+  USHER_TRY(out.exclude_, compile_block(owner["exclude"], compiler));
   return out;
 }
 
@@ -57,8 +59,8 @@ Result<bool> Matcher::Block::matches(context::RequestVariables& request, bool wi
   return open;
 }
 
-Result<bool> Matcher::matches(context::RequestVariables& request) const {
-  auto matched = match_.matches(request, true);
+Result<bool> Matcher::matches(context::RequestVariables& request, bool without_user) const {
+  auto matched = match_.matches(request, without_user);
   if (matched && !*matched) return false;
   USHER_TRY(const bool excluded, exclude_.matches(request, false));
   return excluded ? false : matched;
@@ -67,7 +69,8 @@ Result<bool> Matcher::matches(context::RequestVariables& request) const {
 std::vector<Interest> Matcher::interests() const {
   std::vector<Interest> found;
   for (const Filter& filter : match_.filters) {
-    for (const kube::KindSelector& kind : filter.kinds()) found.push_back({kind, filter.operations()});
+    for (const kube::KindSelector& kind : filter.kinds())
+      found.push_back({kind, filter.operations()});
   }
   return found;
 }

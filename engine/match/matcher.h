@@ -1,6 +1,7 @@
 #pragma once
 #include <vector>
 
+#include "engine/context/compiler.h"
 #include "engine/match/filter.h"
 #include "engine/match/interest.h"
 
@@ -10,11 +11,12 @@ namespace usher::match {
 class Matcher {
  public:
   // `owner` has passed its shape check.
-  [[nodiscard]] static Result<Matcher> compile(const Node& owner);
+  [[nodiscard]] static Result<Matcher> compile(const Node& owner, context::Compiler& compiler);
 
   // Fails when a namespace's labels or a user's roles are needed and cannot be had. Where there is
-  // no user, subjects and roles narrow no match and exclude nothing.
-  [[nodiscard]] Result<bool> matches(context::RequestVariables& request) const;
+  // no user, subjects and roles exclude nothing, and in a match give `without_user`.
+  [[nodiscard]] Result<bool> matches(context::RequestVariables& request,
+                                     bool without_user = true) const;
 
   std::vector<Interest> interests() const;
   bool names_users() const;
@@ -27,7 +29,7 @@ class Matcher {
     Result<bool> matches(context::RequestVariables& request, bool without_user) const;
   };
 
-  static Result<Block> compile_block(const Node& node);
+  static Result<Block> compile_block(const Node& node, context::Compiler& compiler);
 
   Block match_;
   Block exclude_;

@@ -40,8 +40,8 @@ class Evaluation {
   void mutate_existing(const Policy& policy, RuleResults& results, const Rule* only = nullptr);
 
   // Whether the request fits the rule's match and exclude, and the policy's namespace. It does not
-  // look at preconditions or exceptions, and does not block. On UPDATE, the calls above also take a
-  // rule that only the old object fits, except generate(); this looks at the new object alone.
+  // look at preconditions or exceptions, and does not block. It
+  // judges the new object, or on DELETE the old one.
   [[nodiscard]] Result<bool> matches(const Policy& policy, const Rule& rule);
 
  private:

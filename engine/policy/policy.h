@@ -48,6 +48,8 @@ struct Policy {
   // rules and adds those of autogen. A feature that is not built is Cause::kUnsupported.
   [[nodiscard]] static Result<std::shared_ptr<const Policy>> compile(const Node& document,
                                                                      CompileOptions options = {});
+  // The first of those steps alone: fields and their types.
+  [[nodiscard]] static Result<void> check_shape(const Node& document);
   // Stands in for a stored policy that does not compile. It keeps what can be read of the settings
   // and of each rule's match, and every rule that matches gives `fault` as its error.
   static std::shared_ptr<const Policy> broken(const Node& document, Diagnostic fault);

@@ -33,7 +33,8 @@ struct RuleResult {
   std::vector<generate::CloneQuery> clone_queries;
   bool source_missing = false;
 
-  // Of a mutate rule with `targets`, which has one result for each: a pass when it changed.
+  // Of a mutate rule with `targets`, which has one result for each: a pass when it changed. One
+  // that is named and does not exist is an error with `source_missing` set.
   Value target;
   Value patched_target;
   kube::ApiResource target_resource;

@@ -1,0 +1,34 @@
+#pragma once
+#include <optional>
+#include <vector>
+
+#include "engine/context/loop.h"
+#include "engine/mutate/merge_patch.h"
+#include "engine/mutate/operation_patch.h"
+
+namespace usher::mutate {
+
+// The change that a `mutate` makes to one object: a patch, or loops of them. Immutable.
+class Mutation {
+ public:
+  // Which variable shows later loops what the earlier ones did.
+  enum class Subject { kRequestObject, kTarget };
+
+  // `owner` has passed its shape check.
+  [[nodiscard]] static Result<Mutation> compile(const Node& owner, context::Compiler& compiler);
+  [[nodiscard]] Result<Value> apply(Value object, Subject subject, context::Scope& scope) const;
+
+ private:
+  struct Entry;
+
+  std::optional<MergePatch> merge_;
+  std::optional<OperationPatch> operations_;
+  std::vector<Entry> loops_;
+};
+
+struct Mutation::Entry {
+  context::Loop loop;
+  Mutation body;
+};
+
+}  // namespace usher::mutate

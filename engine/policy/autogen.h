@@ -1,0 +1,18 @@
+#pragma once
+#include <string>
+#include <vector>
+
+#include "engine/value/node.h"
+
+namespace usher {
+
+struct AutogenRule {
+  Node rule;  // its values keep the positions that they had in the original
+  std::string author_name;
+};
+
+// The rules that carry a policy's rules on Pods over to the templates of Pod controllers. None when
+// any rule picks Pods in a way that says nothing of their controller: by name, label or annotation.
+std::vector<AutogenRule> autogen_rules(const Node& policy);
+
+}  // namespace usher

@@ -1,0 +1,257 @@
+#include "engine/policy/checks.h"
+
+#include <algorithm>
+#include <cctype>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "engine/policy/program.h"
+#include "engine/value/text.h"
+
+namespace usher {
+namespace {
+
+constexpr std::size_t kLongestName = 63;
+
+tl::unexpected<Diagnostic> unsupported(const Node& field, std::string_view name) {
+  return fail(field.key_where(), fmt::format("{} is not supported", name), Cause::kUnsupported);
+}
+
+std::string_view root_of(std::string_view path) { return path.substr(0, path.find('.')); }
+
+bool is_element(std::string_view root) {
+  const std::string_view stem = root.substr(0, root.find_last_not_of("0123456789") + 1);
+  return stem == "element" || stem == "elementIndex";
+}
+
+bool changes_targets(const Policy& policy) {
+  return std::ranges::any_of(policy.source["spec"]["rules"].value().items(),
+                             [](Value rule) { return rule["mutate"]["targets"].size() > 0; });
+}
+
+// A background pass has no user to tell of.
+Result<void> check_needs_no_user(const Policy& policy, const Rule& rule,
+                                 const context::Compiler& compiler) {
+  if (!policy.background || changes_targets(policy)) return {};
+  constexpr std::string_view kAdvice =
+      "a background pass has no user, so set spec.background to false";
+  if (rule.program->matcher.names_users()) {
+    return fail(rule.source["match"].key_where(),
+                fmt::format("invalid variable used: subjects, roles or clusterRoles; {}", kAdvice));
+  }
+  for (const auto& use : compiler.uses) {
+    for (const std::string& path : use.paths) {
+      for (const std::string_view user :
+           {"request.userInfo", "request.roles", "request.clusterRoles", "serviceAccountName",
+            "serviceAccountNamespace"}) {
+        if (path.starts_with(user)) {
+          return fail(use.where, fmt::format("variable {} is not allowed: {}", use.text, kAdvice));
+        }
+      }
+    }
+  }
+  return {};
+}
+
+// A variable that nothing declares is refused where it is all that an expression reads. Elsewhere
+// the expression may still give a value, and it is a warning.
+Result<void> check_variables(const Rule& rule, context::Compiler& compiler) {
+  std::vector<std::string_view> known(std::begin(context::RequestVariables::kNames),
+                                      std::end(context::RequestVariables::kNames));
+  for (const std::string& name : compiler.declared) known.push_back(root_of(name));
+  if (rule.type == RuleType::kMutateExisting) known.emplace_back("target");
+  for (const auto& use : compiler.uses) {
+    for (const std::string& path : use.paths) {
+      const std::string_view root = root_of(path);
+      if (root == "@" || std::ranges::count(known, root) > 0) continue;
+      if (is_element(root) && use.in_loop) continue;
+      const std::string message =
+          is_element(root)
+              ? fmt::format("variable {} is read outside a foreach", root)
+              : fmt::format("variable {} is not declared{}", root, did_you_mean(root, known));
+      // Kyverno accepts any expression that calls a function or mentions one of these.
+      const bool tolerated =
+          std::ranges::any_of(known, [&](auto name) { return contains(use.text, name); }) ||
+          use.text.find_first_of("(@") != std::string::npos || contains(use.text, "image") ||
+          (contains(use.text, "element") && !is_element(root));
+      if (!tolerated) return fail(use.where, message);
+      compiler.warn(use.where, message);
+    }
+  }
+  return {};
+}
+
+Result<void> check_wildcard_kind(const Policy& policy, const Node& rule, const Node& kinds) {
+  if (std::ranges::count(kinds.texts(), "*") == 0) return {};
+  if (policy.background) {
+    return fail(kinds.where(), "the kind \"*\" cannot be scanned; set spec.background to false");
+  }
+  if (kinds.value().size() > 1) return fail(kinds.where(), "the kind \"*\" must stand alone");
+  const Node validate = rule["validate"];
+  if (rule["generate"] || validate["foreach"]) {
+    return fail(kinds.where(), "the kind \"*\" works with neither generate nor validate.foreach");
+  }
+  std::vector<Node> overlays = validate["anyPattern"].items();
+  overlays.push_back(validate["pattern"]);
+  overlays.push_back(rule["mutate"]["patchStrategicMerge"]);
+  for (const Node& overlay : overlays) {
+    for (const Node& field : overlay.members()) {
+      if (field.key() != "metadata") {
+        return fail(field.key_where(), "a rule on the kind \"*\" can deal only with metadata");
+      }
+    }
+  }
+  return {};
+}
+
+Result<void> check_filters(const Policy& policy, const Node& rule) {
+  for (const Node& filter : match::filters_of(rule["match"])) {
+    if (filter["resources"]["kinds"].value().size() == 0) {
+      return fail(filter.where(), "each entry of match needs resources.kinds");
+    }
+  }
+  for (const Node& block : {rule["match"], rule["exclude"]}) {
+    for (const Node& filter : match::filters_of(block)) {
+      USHER_CHECK(check_wildcard_kind(policy, rule, filter["resources"]["kinds"]));
+      if (const Node namespaces = filter["resources"]["namespaces"];
+          !policy.ns.empty() && namespaces.value().size() > 0) {
+        return fail(namespaces.key_where(),
+                    "a Policy applies in its own namespace, and cannot list others");
+      }
+    }
+  }
+  if (rule["match"].value() == rule["exclude"].value()) {
+    return fail(rule["exclude"].key_where(),
+                "exclude is the same as match, so the rule matches nothing");
+  }
+  return {};
+}
+
+// An unquoted `true` or `1` among labels is nearly always a slip. Kyverno looks only when the
+// overlay has no spec, or at random, so a policy with both may be in use.
+Result<void> check_label_values(const Node& rule, context::Compiler& compiler) {
+  for (const Node& overlay : {rule["validate"]["pattern"], rule["mutate"]["patchStrategicMerge"]}) {
+    for (const char* key : {"labels", "annotations"}) {
+      for (const Node& label : overlay["metadata"][key].members()) {
+        if (!label || label.value().is_string()) continue;
+        const std::string message = fmt::format("{} hold only text; put this value in quotes", key);
+        if (!overlay["spec"]) return fail(label.where(), message);
+        compiler.warn(label.where(), message);
+      }
+    }
+  }
+  return {};
+}
+
+// An assertion reads the entry `name` as `$name`.
+Result<void> check_binding_names(const Node& rule) {
+  if (!rule["validate"]["assert"]) return {};
+  for (const Node& entry : rule["context"].items()) {
+    const std::string name = entry["name"].text();
+    if (!std::ranges::all_of(name,
+                             [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; })) {
+      return fail(
+          entry["name"].where(),
+          fmt::format("path: {}: context entry name {} is invalid, it must be a single word "
+                      "when the validation rule uses `assert`",
+                      rule.path(), name));
+    }
+  }
+  return {};
+}
+
+Result<void> check_names(const Policy& policy) {
+  const Node name = policy.source["metadata"]["name"];
+  if (policy.name.empty() && !policy.source["metadata"]["generateName"]) {
+    return fail(name.where(), "a policy needs metadata.name");
+  }
+  if (policy.name.size() > kLongestName) {
+    return fail(name.where(), "a policy's name has at most 63 characters, as it goes in labels");
+  }
+  std::set<std::string> seen;
+  for (const Node& rule : policy.source["spec"]["rules"].items()) {
+    const std::string text = rule["name"].text();
+    if (text.size() > kLongestName) {
+      return fail(rule["name"].where(), "a rule's name has at most 63 characters");
+    }
+    if (!seen.insert(text).second) {
+      return fail(rule["name"].where(), fmt::format("two rules are called \"{}\"", text));
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<void> refuse_unsupported(const Node& spec, CompileOptions options) {
+  const Node conditions = spec["webhookConfiguration"]["matchConditions"];
+  if (conditions.value().size() > 0 && !options.api_server_matches_conditions) {
+    return unsupported(conditions, "webhookConfiguration.matchConditions, without an API server,");
+  }
+  for (const Node& rule : spec["rules"].items()) {
+    for (const char* key : {"verifyImages", "celPreconditions"}) {
+      if (rule[key].value().size() > 0) return unsupported(rule[key], key);
+    }
+    for (const std::string key : {"cel", "manifests"}) {
+      if (rule["validate"][key]) return unsupported(rule["validate"][key], "validate." + key);
+    }
+  }
+  return {};
+}
+
+Result<void> check_settings(Policy& policy) {
+  USHER_CHECK(check_names(policy));
+  const Node spec = policy.source["spec"];
+  const Node webhook = spec["webhookConfiguration"];
+  if (!policy.admission && !policy.background) {
+    return fail(spec["admission"].where(),
+                "with admission and background both false, nothing runs");
+  }
+  if (policy.timeout_seconds && (*policy.timeout_seconds < 1 || *policy.timeout_seconds > 30)) {
+    return fail(
+        (webhook["timeoutSeconds"] ? webhook["timeoutSeconds"] : spec["webhookTimeoutSeconds"])
+            .where(),
+        "the timeout must be from 1 to 30 seconds");
+  }
+  for (const auto& [old_key, new_key] : {std::pair("webhookTimeoutSeconds", "timeoutSeconds"),
+                                         std::pair("failurePolicy", "failurePolicy")}) {
+    if (spec[old_key] && webhook[new_key]) {
+      return fail(spec[old_key].key_where(),
+                  fmt::format("give only webhookConfiguration.{}", new_key));
+    }
+  }
+  if (const Node old = spec["generateExistingOnPolicyUpdate"]) {
+    return fail(old.key_where(), "generateExistingOnPolicyUpdate is gone; use generateExisting");
+  }
+  if (const Node overrides = spec["validationFailureActionOverrides"];
+      !policy.ns.empty() && overrides.value().size() > 0) {
+    return fail(overrides.key_where(), "a Policy has one namespace, so it takes no overrides");
+  }
+  if (const Node action = spec["validationFailureAction"]; action && action.text()[0] >= 'a') {
+    policy.warnings.push_back(
+        {action.where(), "audit and enforce are deprecated; write Audit or Enforce"});
+  }
+  return {};
+}
+
+Result<void> check_rule(const Policy& policy, const Rule& rule, context::Compiler& compiler) {
+  const Node& source = rule.source;
+  if (!policy.admission && rule.type != RuleType::kValidate) {
+    return fail(policy.source["spec"]["admission"].where(),
+                "only validate rules run without admission");
+  }
+  if (rule.type == RuleType::kMutate && rule.applies_to_existing) {
+    return fail(source["mutate"].key_where(), "mutateExistingOnPolicyUpdate needs targets");
+  }
+  if (source["imageExtractors"]) {
+    compiler.warn(source["imageExtractors"].key_where(), "imageExtractors serve only verifyImages");
+  }
+  USHER_CHECK(check_filters(policy, source));
+  USHER_CHECK(check_needs_no_user(policy, rule, compiler));
+  USHER_CHECK(check_variables(rule, compiler));
+  USHER_CHECK(check_label_values(source, compiler));
+  return check_binding_names(source);
+}
+
+}  // namespace usher

@@ -1,0 +1,299 @@
+#include "engine/policy/evaluation.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "engine/policy/program.h"
+#include "engine/value/build.h"
+#include "engine/value/text.h"
+
+namespace usher {
+namespace {
+
+using context::RequestVariables;
+using context::Scope;
+
+// For a subresource, the API server names the payload's kind, and policies name the parent's.
+kube::Request with_parent_kind(kube::Request request, const Lookup* lookup, Arena& arena) {
+  const Value resource = request.admission["resource"];
+  if (request.subresource.empty() || !resource.is_object()) return request;
+  const Lookup no_cluster;
+  const auto parent =
+      (lookup != nullptr ? *lookup : no_cluster)
+          .resource_named(resource["group"].as_string(), resource["version"].as_string(),
+                          resource["resource"].as_string());
+  if (parent) {
+    request.kind = {arena.copy(parent->group), arena.copy(parent->version),
+                    arena.copy(parent->kind)};
+  }
+  return request;
+}
+
+Result<bool> rule_matches(const Policy& policy, const Rule& rule, RequestVariables& request) {
+  if (!policy.ns.empty() && policy.ns != request.request().ns) return false;
+  return rule.program->matcher.matches(request);
+}
+
+void set_outcome(RuleResult& result, Outcome outcome, std::string message) {
+  result.outcome = outcome;
+  result.message = std::move(message);
+}
+
+// Whether the preconditions let the rule go on; otherwise `result` says why not.
+bool enter(const context::Preamble& preamble, Scope& scope, RuleResult& result) {
+  const auto answer = preamble.enter(scope);
+  if (answer && answer->holds) return true;
+  if (!answer) {
+    set_outcome(result, Outcome::kError, answer.error().message);
+    return false;
+  }
+  const std::string reason = answer->message(scope);
+  set_outcome(result, Outcome::kSkip,
+              "preconditions not met" + (reason.empty() ? "" : "; " + reason));
+  return false;
+}
+
+void skip_for_exceptions(RuleResult& result, std::vector<const PolicyException*> exceptions) {
+  std::vector<std::string> keys;
+  keys.reserve(exceptions.size());
+  for (const PolicyException* exception : exceptions) keys.push_back(exception->key());
+  set_outcome(result, Outcome::kSkip,
+              "rule is skipped due to policy exceptions " + join(keys, ", "));
+  result.exceptions = std::move(exceptions);
+}
+
+// The changed object, which is `object` itself unless `result` is a pass.
+Value patch(Value object, mutate::Mutation::Subject subject, Scope& scope, RuleResult& result) {
+  auto patched = result.rule->program->mutation->apply(object, subject, scope);
+  if (patched && !patched->is_object())
+    patched = fail("failed to patch resource: no object is left");
+  if (!patched) {
+    set_outcome(result, Outcome::kError, patched.error().message);
+    return object;
+  }
+  if (!patched->same_as(object)) charge_tree(*patched, scope.arena());
+  if (*patched == object) {
+    set_outcome(result, Outcome::kSkip, "no patches applied");
+    return object;
+  }
+  const std::string_view ns = kube::namespace_of(object);
+  result.message = fmt::format("mutated {}/{}{}{}", object["kind"].as_string(),
+                               kube::name_of(object), ns.empty() ? "" : " in namespace ", ns);
+  return *patched;
+}
+
+}  // namespace
+
+class Evaluation::Runner {
+ public:
+  Runner(const PolicySet& policies, const kube::Request& request, const Environment& environment,
+         Arena& arena)
+      : set(policies),
+        variables(with_parent_kind(request, environment.lookup, arena), environment, arena),
+        environment_(environment),
+        arena_(arena) {}
+
+  void run(const Policy& policy, RuleType type, const Rule* only, RuleResults& results) {
+    for (const Rule& rule : policy.rules) {
+      if (rule.type != type || (only != nullptr && only != &rule)) continue;
+      const auto matched = rule_matches(policy, rule, variables);
+      if (matched && !*matched) continue;
+      const auto first = static_cast<std::ptrdiff_t>(results.size());
+      run_matched(policy, rule, matched, results);
+      const auto applied = [](const RuleResult& result) {
+        return result.outcome == Outcome::kPass || result.outcome == Outcome::kFail;
+      };
+      if (policy.apply_one_rule && std::any_of(results.begin() + first, results.end(), applied))
+        break;
+    }
+  }
+
+  const PolicySet& set;
+  RequestVariables variables;
+
+ private:
+  void run_matched(const Policy& policy, const Rule& rule, const Result<bool>& matched,
+                   RuleResults& results) {
+    // Where the action cannot be told, the stricter one leaves the matter to failurePolicy.
+    const auto action = rule.program->actions.choose(variables);
+    const RuleResult blank{
+        .policy = &policy, .rule = &rule, .action = action.value_or(FailureAction::kEnforce)};
+    const auto add_error = [&](std::string message) {
+      set_outcome(results.emplace_back(blank), Outcome::kError, std::move(message));
+    };
+    if (!matched) return add_error(matched.error().message);
+    if (!action) return add_error(action.error().message);
+    if (policy.fault) return add_error("the policy does not compile: " + to_string(*policy.fault));
+    try {
+      arena_.set_budget(environment_.budget);
+      run_rule(blank, results);
+    } catch (const BudgetExceeded& exceeded) {
+      add_error(exceeded.what());
+    }
+    arena_.set_budget({});
+  }
+
+  Scope::Owner owner_of(const RuleResult& result) const {
+    const bool reads_roles =
+        result.rule->program->reads_roles ||
+        std::ranges::any_of(set.exceptions_for(*result.rule), [](const PolicyException* exception) {
+          return exception->program->reads_roles;
+        });
+    return {result.policy->name, result.policy->ns, result.rule->author_name, reads_roles};
+  }
+
+  // An exception that cannot be evaluated excepts nothing.
+  std::vector<const PolicyException*> exceptions_met(const Rule& rule, Scope& scope) {
+    std::vector<const PolicyException*> met;
+    for (const PolicyException* exception : set.exceptions_for(rule)) {
+      if (!exception->program->matcher.matches(variables, false).value_or(false)) continue;
+      const auto answer = exception->program->conditions.evaluate(scope);
+      if (answer && answer->holds) met.push_back(exception);
+    }
+    return met;
+  }
+
+  void run_rule(RuleResult result, RuleResults& results) {
+    const Rule& rule = *result.rule;
+    if (rule.type == RuleType::kMutate && variables.request().object.is_null()) return;
+    Scope scope(variables, environment_.supplied, owner_of(result));
+    if (!enter(rule.program->preamble, scope, result)) return results.push_back(std::move(result));
+
+    std::vector<const PolicyException*> exceptions = exceptions_met(rule, scope);
+    const bool in_part = rule.program->checks_pod_security &&
+                         std::ranges::none_of(exceptions, [](const PolicyException* exception) {
+                           return exception->program->pod_security.empty();
+                         });
+    if (!exceptions.empty() && !in_part) {
+      skip_for_exceptions(result, std::move(exceptions));
+    } else if (rule.type == RuleType::kValidate) {
+      if (!validate(scope, std::move(exceptions), result)) return;
+    } else if (rule.type == RuleType::kMutate) {
+      const Value object = variables.request().object;
+      variables.set_object(patch(object, mutate::Mutation::Subject::kRequestObject, scope, result));
+    } else if (rule.type == RuleType::kGenerate) {
+      generate(scope, result);
+    } else {
+      return mutate_targets(scope, result, results);
+    }
+    results.push_back(std::move(result));
+  }
+
+  // False when there was nothing to judge.
+  bool validate(Scope& scope, std::vector<const PolicyException*> exceptions, RuleResult& result) {
+    std::vector<const validate::PodSecurityExclusions*> exclusions;
+    exclusions.reserve(exceptions.size());
+    for (const PolicyException* exception : exceptions)
+      exclusions.push_back(&exception->program->pod_security);
+    validate::Finding finding =
+        result.rule->program->validation->evaluate({scope, result.rule->name, exclusions});
+    if (finding.excepted) {
+      skip_for_exceptions(result, std::move(exceptions));
+    } else if (finding.outcome == Outcome::kFail && failed_before(result, exclusions)) {
+      set_outcome(result, Outcome::kSkip,
+                  "skipping the rule evaluation as pre-existing violations are allowed");
+    } else {
+      set_outcome(result, finding.outcome, std::move(finding.message));
+      result.violations = std::move(finding.violations);
+    }
+    return finding.judged;
+  }
+
+  // Whether this is an update of an object whose creation the rule would have refused too.
+  bool failed_before(const RuleResult& result,
+                     std::span<const validate::PodSecurityExclusions* const> exclusions) {
+    const Rule::Program& program = *result.rule->program;
+    kube::Request creation = variables.request();
+    if (creation.operation != kube::Operation::kUpdate || creation.old_object.is_null() ||
+        result.action != FailureAction::kEnforce || !program.allows_existing_violations) {
+      return false;
+    }
+    creation.operation = kube::Operation::kCreate;
+    creation.object = std::exchange(creation.old_object, Value());
+    if (!creation.subresource.empty()) creation.kind = kube::gvk_of(creation.object);
+    creation.subresource = {};
+    RequestVariables before(creation, environment_, arena_);
+    if (!rule_matches(*result.policy, *result.rule, before).value_or(false)) return false;
+
+    Scope scope(before, environment_.supplied, owner_of(result));
+    // What a test supplies for `request` tells of the update, not of this creation.
+    if (const auto request = before.get("request", scope.owner().reads_roles))
+      scope.bind("request", *request);
+    const auto answer = program.preamble.enter(scope);
+    return answer && answer->holds &&
+           program.validation->evaluate({scope, result.rule->name, exclusions}).outcome ==
+               Outcome::kFail;
+  }
+
+  static void generate(Scope& scope, RuleResult& result) {
+    auto output = result.rule->program->generation->evaluate(scope);
+    if (!output) return set_outcome(result, Outcome::kError, output.error().message);
+    result.generated = std::move(output->objects);
+    result.clone_queries = std::move(output->clone_queries);
+    result.source_missing = !output->missing_sources.empty();
+    if (result.source_missing)
+      set_outcome(result, Outcome::kError, join(output->missing_sources, "; "));
+  }
+
+  void mutate_targets(Scope& scope, const RuleResult& blank, RuleResults& results) const {
+    for (const mutate::Target& target : blank.rule->program->targets) {
+      const auto found = target.find(scope);
+      if (!found) {
+        RuleResult& result = results.emplace_back(blank);
+        set_outcome(result, Outcome::kError, "failed to load targets: " + found.error().message);
+        result.source_missing = found.error().cause != Cause::kOther;
+        continue;
+      }
+      for (const auto& [object, resource] : *found) {
+        arena_.set_budget(environment_.budget);
+        const Scope::Frame frame(scope);
+        scope.bind("target", object);
+        RuleResult result = blank;
+        result.target = result.patched_target = object;
+        result.target_resource = resource;
+        if (enter(target.preamble(), scope, result)) {
+          result.patched_target = patch(object, mutate::Mutation::Subject::kTarget, scope, result);
+        }
+        results.push_back(std::move(result));
+      }
+    }
+  }
+
+  const Environment& environment_;
+  Arena& arena_;
+};
+
+Evaluation::Evaluation(const PolicySet& set, const kube::Request& request,
+                       const Environment& environment, Arena& arena)
+    : runner_(std::make_unique<Runner>(set, request, environment, arena)) {}
+
+Evaluation::~Evaluation() = default;
+
+const kube::Request& Evaluation::request() const { return runner_->variables.request(); }
+
+std::span<const Policy* const> Evaluation::candidates(RuleType type) const {
+  return runner_->set.candidates(type, request().kind.kind);
+}
+
+void Evaluation::validate(const Policy& policy, RuleResults& results) {
+  runner_->run(policy, RuleType::kValidate, nullptr, results);
+}
+
+void Evaluation::mutate(const Policy& policy, RuleResults& results) {
+  runner_->run(policy, RuleType::kMutate, nullptr, results);
+}
+
+void Evaluation::generate(const Policy& policy, RuleResults& results, const Rule* only) {
+  runner_->run(policy, RuleType::kGenerate, only, results);
+}
+
+void Evaluation::mutate_existing(const Policy& policy, RuleResults& results, const Rule* only) {
+  runner_->run(policy, RuleType::kMutateExisting, only, results);
+}
+
+Result<bool> Evaluation::matches(const Policy& policy, const Rule& rule) {
+  return rule_matches(policy, rule, runner_->variables);
+}
+
+}  // namespace usher

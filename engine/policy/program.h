@@ -1,0 +1,41 @@
+#pragma once
+#include <optional>
+#include <vector>
+
+#include "engine/context/loop.h"
+#include "engine/generate/generation.h"
+#include "engine/match/matcher.h"
+#include "engine/mutate/mutation.h"
+#include "engine/mutate/target.h"
+#include "engine/policy/exception.h"
+#include "engine/policy/failure_action.h"
+#include "engine/policy/policy.h"
+#include "engine/validate/validation.h"
+
+// The compiled parts of rules and exceptions, which only this folder reads.
+namespace usher {
+
+struct Rule::Program {
+  match::Matcher matcher;
+  context::Preamble preamble;
+  bool reads_roles = false;
+
+  std::optional<validate::Validation> validation;
+  FailureActions actions;
+  bool allows_existing_violations = true;
+  bool checks_pod_security = false;
+
+  std::optional<mutate::Mutation> mutation;
+  std::vector<mutate::Target> targets;
+
+  std::optional<generate::Generation> generation;
+};
+
+struct PolicyException::Program {
+  match::Matcher matcher;
+  context::Conditions conditions;
+  validate::PodSecurityExclusions pod_security;
+  bool reads_roles = false;
+};
+
+}  // namespace usher

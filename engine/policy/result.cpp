@@ -1,0 +1,31 @@
+#include "engine/policy/result.h"
+
+#include <array>
+
+#include <fmt/core.h>
+
+namespace usher {
+
+std::string_view to_string(Outcome outcome) {
+  constexpr std::array<std::string_view, 4> kNames{"pass", "fail", "skip", "error"};
+  return kNames[static_cast<std::size_t>(outcome)];
+}
+
+std::string RuleResult::describe() const {
+  if (!message.empty() || outcome != Outcome::kPass) return message;
+  if (rule->type != RuleType::kValidate) return {};
+  const Value validate = rule->source.value()["validate"];
+  if (validate["foreach"].size() > 0) return "rule passed";
+  const bool capital = !validate["podSecurity"].is_null() || !validate["assert"].is_null();
+  return fmt::format("{}alidation rule '{}' passed.", capital ? 'V' : 'v', rule->name);
+}
+
+bool RuleResult::blocks() const {
+  const bool enforced = rule->type == RuleType::kMutate ||
+                        (rule->type == RuleType::kValidate && action == FailureAction::kEnforce);
+  return enforced &&
+         (outcome == Outcome::kFail ||
+          (outcome == Outcome::kError && policy->failure_policy == FailurePolicy::kFail));
+}
+
+}  // namespace usher

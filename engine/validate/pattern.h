@@ -1,0 +1,48 @@
+#pragma once
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "engine/context/value_template.h"
+#include "engine/validate/violation.h"
+
+namespace usher::validate {
+
+// An overlay that a value must fit, with anchors and operators. Immutable.
+class Pattern {
+ public:
+  struct Tree;
+  struct Step;
+
+  // How a value fitted. Building it costs no text; it lives as long as the pattern and the arena.
+  struct Fit {
+    // kSkip: a condition anchor is not met. kError: the value fails, and lacks everywhere a key
+    // that an anchor asks about, so the pattern may be written for another shape.
+    Outcome outcome = Outcome::kPass;
+    const Step* steps = nullptr;
+    std::optional<Value> actual;
+    Value expected;  // null with `wanted`
+    std::string_view wanted;
+    const Location* where = nullptr;
+    // A field that "*" asks for is reported at its parent.
+    bool at_parent = false;
+
+    // As in "/spec/containers/0/image/".
+    std::string path() const;
+    Violation violation() const;
+  };
+
+  // `path` leads to the pattern within what holds it.
+  [[nodiscard]] static Result<Pattern> compile(const Node& node, context::Compiler& compiler,
+                                               const context::FieldPath& path = {});
+  // Fails when a variable cannot be resolved.
+  [[nodiscard]] Result<Fit> fit(Value value, context::Scope& scope) const;
+
+ private:
+  std::shared_ptr<const Tree> tree_;
+};
+
+// A value as a Violation shows it: JSON, cut when long.
+std::string excerpt(Value value);
+
+}  // namespace usher::validate

@@ -1,0 +1,241 @@
+#include <algorithm>
+
+#include "engine/kube/wildcard.h"
+#include "engine/validate/pattern_tree.h"
+#include "engine/value/build.h"
+#include "engine/value/json.h"
+#include "engine/value/text.h"
+
+namespace usher::validate {
+
+struct Pattern::Step {
+  std::string_view key;  // empty for an index
+  std::size_t index;
+  const Step* next;
+};
+
+namespace {
+
+using context::Anchor;
+using Field = PatternNode::Field;
+using Kind = PatternNode::Kind;
+
+enum class Status { kMet, kSkipped, kFailed, kForbidden };
+
+// One walk of a pattern over a value. `fit` describes the latest miss, and its path grows as the
+// walk returns from it.
+class Walk {
+ public:
+  Walk(std::span<const Value> slots, Arena& arena) : slots_(slots), asked_(arena), arena_(arena) {}
+
+  Status match(const PatternNode& written, const Value* value) {
+    arena_.charge();
+    const PatternNode& node = filled(written);
+    const Value actual = value != nullptr ? *value : Value();
+    Status status = Status::kMet;
+    if (node.kind == Kind::kMap) {
+      status = actual.is_object() ? match_map(node, actual) : miss(node, value, "a map");
+    } else if (node.kind == Kind::kList) {
+      status = actual.is_array() ? match_list(node, actual) : miss(node, value, "a list");
+    } else if (!fits_scalar(node, actual)) {
+      status = miss(node, value);
+    }
+    // What a slot gave does not outlive the walk.
+    if (status != Status::kMet && &node != &written) fit.where = &written.where;
+    return status;
+  }
+
+  bool lacks_an_asked_key() const { return !std::ranges::all_of(asked_.view(), &Asked::found); }
+
+  Pattern::Fit fit;
+
+ private:
+  struct Asked {
+    std::string_view key;
+    bool found;
+  };
+
+  const PatternNode& filled(const PatternNode& node) {
+    if (node.kind != Kind::kSlot) return node;
+    filled_.resize(slots_.size());
+    if (!filled_[node.slot]) filled_[node.slot] = compile_filled(slots_[node.slot], node.place);
+    return *filled_[node.slot];
+  }
+
+  bool fits_scalar(const PatternNode& node, Value value) {
+    if (!value.is_array()) return node.scalar.matches(value, arena_);
+    return std::ranges::all_of(value.items(),
+                               [&](Value item) { return node.scalar.matches(item, arena_); });
+  }
+
+  Status miss(const PatternNode& node, const Value* value, std::string_view wanted = {}) {
+    fit = {.expected = node.source, .wanted = wanted, .where = &node.where};
+    if (value != nullptr) fit.actual = *value;
+    return Status::kFailed;
+  }
+
+  Status below(Status status, std::string_view key, std::size_t index = 0) {
+    if (status != Status::kMet) {
+      fit.steps = std::construct_at(arena_.allocate<Pattern::Step>(1), key, index, fit.steps);
+    }
+    return status;
+  }
+
+  static bool has_key(const Field& field, Value map) {
+    if (!field.wildcard) return map.find(field.key.name) != nullptr;
+    return std::ranges::any_of(map.members(), [&](const Member& member) {
+      return kube::wildcard_match(field.key.name, member.key);
+    });
+  }
+
+  void note_asked_keys(const PatternNode& node, Value map) {
+    for (const Field& field : node.fields) {
+      if (field.key.anchor != Anchor::kCondition && field.key.anchor != Anchor::kExistence)
+        continue;
+      const auto known = std::ranges::find(asked_.view(), field.written, &Asked::key);
+      if (known == asked_.view().end()) {
+        asked_.push({field.written, has_key(field, map)});
+      } else {
+        known->found |= has_key(field, map);
+      }
+    }
+  }
+
+  Status match_map(const PatternNode& node, Value map) {
+    if (node.asks_for_keys) note_asked_keys(node, map);
+    arena_.charge(node.fields.size() * map.size() / 16);
+    // An unmet condition skips the map. Other anchors skip it only if all of them are skipped.
+    std::size_t skipped = 0;
+    for (std::size_t i = 0; i < node.fields.size(); ++i) {
+      const Field& field = node.fields[i];
+      const Status status = field.wildcard
+                                ? match_wildcard(field, map)
+                                : match_field(field, field.key.name, map.find(field.key.name));
+      if (status == Status::kMet) continue;
+      const bool may_go_on =
+          status == Status::kSkipped && i < node.anchors && field.key.anchor != Anchor::kCondition;
+      if (!may_go_on || ++skipped == node.anchors) return status;
+    }
+    return Status::kMet;
+  }
+
+  // A condition is met by any key that fits, and a demand is made of every one.
+  Status match_wildcard(const Field& field, Value map) {
+    const bool any = field.key.anchor == Anchor::kCondition || field.key.anchor == Anchor::kGlobal;
+    std::optional<Status> status;
+    for (const Member& member : map.members()) {
+      if (!kube::wildcard_match(field.key.name, member.key)) continue;
+      status = match_field(field, member.key, &member.value);
+      if ((*status == Status::kMet) == any) break;
+    }
+    return status ? *status : match_field(field, field.key.name, nullptr);
+  }
+
+  Status match_field(const Field& field, std::string_view key, const Value* value) {
+    if (field.key.anchor == Anchor::kNone) return below(match_plain(field.node, value), key);
+    if (value == nullptr) {
+      if (field.key.anchor != Anchor::kCondition) return Status::kMet;
+      miss(field.node, value);
+      return below(Status::kSkipped, key);
+    }
+    switch (field.key.anchor) {
+      case Anchor::kNegation:
+        miss(field.node, value, "nothing");
+        return below(Status::kForbidden, key);
+      case Anchor::kExistence:
+        return below(match_existence(field.node, *value), key);
+      case Anchor::kEquality:
+        return below(match(field.node, value), key);
+      default:
+        return match(field.node, value) == Status::kMet ? Status::kMet
+                                                        : below(Status::kSkipped, key);
+    }
+  }
+
+  // "*" under a plain key asks only that the field be there, whatever its type.
+  Status match_plain(const PatternNode& node, const Value* value) {
+    if (filled(node).source.as_string() != "*") return match(node, value);
+    if (value != nullptr && !value->is_null()) return Status::kMet;
+    miss(node, value, "any value");
+    fit.at_parent = true;
+    return Status::kFailed;
+  }
+
+  Status match_existence(const PatternNode& written, Value list) {
+    const PatternNode& node = filled(written);
+    if (!list.is_array() || node.kind != Kind::kList) return miss(written, &list, "a list");
+    for (const PatternNode& wanted : node.items) {
+      const auto fits = [&](const Value& item) { return match(wanted, &item) == Status::kMet; };
+      if (filled(wanted).kind != Kind::kMap || std::ranges::none_of(list.items(), fits)) {
+        return miss(written, &list);
+      }
+    }
+    return Status::kMet;
+  }
+
+  // Only the first entry of a list pattern counts, unless it is a list of lists.
+  Status match_list(const PatternNode& node, Value list) {
+    if (node.items.empty()) return miss(node, &list, "a pattern that is not an empty list");
+    const Kind kind = filled(node.items[0]).kind;
+    if (kind == Kind::kScalar) return match(node.items[0], &list);
+    const bool by_position = kind == Kind::kList;
+    if (by_position && list.size() < node.items.size()) return miss(node, &list);
+    const std::size_t count = by_position ? node.items.size() : list.size();
+    std::size_t skipped = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+      const Status status = below(match(node.items[by_position ? i : 0], &list.items()[i]), {}, i);
+      if (status == Status::kMet) continue;
+      if (status != Status::kSkipped || ++skipped == count) return status;
+    }
+    return Status::kMet;
+  }
+
+  std::span<const Value> slots_;
+  std::vector<std::optional<PatternNode>> filled_;
+  ArenaList<Asked> asked_;
+  Arena& arena_;
+};
+
+std::string pointer(const Pattern::Step* step, bool leave_out_last) {
+  std::string out;
+  for (; step != nullptr && (step->next != nullptr || !leave_out_last); step = step->next) {
+    out.append("/").append(step->key.empty() ? std::to_string(step->index)
+                                             : std::string(step->key));
+  }
+  return out;
+}
+
+}  // namespace
+
+Result<Pattern::Fit> Pattern::fit(Value value, context::Scope& scope) const {
+  USHER_TRY(const auto slots, tree_->slots.fill(scope));
+  Walk walk(slots, scope.arena());
+  const Status status = walk.match(tree_->root, &value);
+  if (status == Status::kMet) return Fit{};
+  if (status == Status::kSkipped) {
+    walk.fit.outcome = Outcome::kSkip;
+  } else {
+    const bool unsure = status == Status::kFailed && walk.lacks_an_asked_key();
+    walk.fit.outcome = unsure ? Outcome::kError : Outcome::kFail;
+  }
+  return walk.fit;
+}
+
+std::string Pattern::Fit::path() const { return pointer(steps, at_parent) + "/"; }
+
+Violation Pattern::Fit::violation() const {
+  return {steps != nullptr ? pointer(steps, false) : "/",
+          wanted.empty() ? excerpt(expected) : std::string(wanted),
+          actual ? excerpt(*actual) : "nothing", *where};
+}
+
+std::string excerpt(Value value) {
+  constexpr std::size_t kLongest = 200;
+  std::string text = to_json(value);
+  if (text.size() <= kLongest) return text;
+  std::size_t end = kLongest;
+  while (is_utf8_continuation(text[end])) --end;
+  return text.substr(0, end) + "...";
+}
+
+}  // namespace usher::validate

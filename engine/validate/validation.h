@@ -1,0 +1,44 @@
+#pragma once
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/context/compiler.h"
+#include "engine/context/scope.h"
+#include "engine/validate/pod_security.h"
+#include "engine/validate/violation.h"
+
+namespace usher::validate {
+
+struct Finding {
+  Outcome outcome = Outcome::kPass;
+  // False when there was nothing to judge, as with an empty foreach list: the rule has no result.
+  bool judged = true;
+  std::string message;  // empty for a pass
+  std::vector<Violation> violations;
+  bool excepted = false;  // skipped thanks to the Pod Security exclusions of an exception
+};
+
+// What a check is run with.
+struct Trial {
+  context::Scope& scope;
+  std::string_view rule;
+  std::span<const PodSecurityExclusions* const> exclusions;
+};
+
+class Check;
+
+// The `validate` of a rule: one of pattern, anyPattern, deny, foreach, podSecurity and assert.
+// Immutable.
+class Validation {
+ public:
+  // `node` has passed its shape check.
+  [[nodiscard]] static Result<Validation> compile(const Node& node, context::Compiler& compiler);
+  Finding evaluate(const Trial& trial) const;
+
+ private:
+  std::shared_ptr<const Check> check_;
+};
+
+}  // namespace usher::validate
