@@ -1,7 +1,10 @@
 #include <string>
 #include <vector>
 
+#include "cli/apply.h"
 #include "cli/command.h"
+#include "cli/serve.h"
+#include "cli/test.h"
 #include "cli/uninstall.h"
 #include "cli/version.h"
 
@@ -20,6 +23,9 @@ passes its tests behaves the same in a cluster.)",
   usher serve --policies policies/                      answer admission reviews, without a cluster)",
       .subcommands =
           {
+              serve_command(),
+              apply_command(),
+              test_command(),
               uninstall_command(),
               version_command(),
           },
