@@ -3,6 +3,7 @@
 
 #include "cli/apply.h"
 #include "cli/command.h"
+#include "cli/jp.h"
 #include "cli/serve.h"
 #include "cli/test.h"
 #include "cli/uninstall.h"
@@ -26,6 +27,7 @@ passes its tests behaves the same in a cluster.)",
               serve_command(),
               apply_command(),
               test_command(),
+              jp_command(),
               uninstall_command(),
               version_command(),
           },
