@@ -7,10 +7,20 @@ PYTHON ?= /usr/bin/python3
 # Runs a command with etcd, Kubernetes, Helm and Kyverno's CLI on PATH.
 WITH_PROGRAMS = PATH="$$(scripts/test-programs):$$PATH"
 
-.PHONY: build build-all configure test install deb faults faults-short live live-sample manifests lint asan tsan clean
+.PHONY: build demo bench build-all configure test install deb faults faults-short live live-sample manifests lint asan tsan clean
 
 build: configure
 	cmake --build --preset release -j $(JOBS) --target usher
+
+demo: build
+	@scripts/install-packages demo
+	@scripts/demo
+
+# The CPU that a review costs, against a server that only reads it.
+bench: build
+	@scripts/install-packages test
+	cmake --build --preset release -j $(JOBS) --target floor
+	$(PYTHON) benchmarks/review_cost.py $(ARGS)
 
 install: build
 	cmake --install build --prefix $(PREFIX) --strip

@@ -157,8 +157,8 @@ class Review : public std::enable_shared_from_this<Review> {
            snapshot_->former_routes.contains({*route_.failure_policy, policy.key()});
   }
 
-  // Whether `rule` may apply to the request: by its object, or in an update by the old one.
-  bool may_apply(const Policy& policy, const Rule& rule) {
+  // An update also concerns a background rule that its object has ceased to match.
+  bool may_trigger(const Policy& policy, const Rule& rule) {
     if (evaluation_->matches(policy, rule).value_or(true)) return true;
     if (request_.operation != kube::Operation::kUpdate) return false;
     kube::Request before = request_;
@@ -169,7 +169,8 @@ class Review : public std::enable_shared_from_this<Review> {
 
   bool may_block(const Policy& policy) {
     return std::ranges::any_of(policy.rules, [&](const Rule& rule) {
-      return rule.may_block && rule.type == rule_type() && may_apply(policy, rule);
+      return rule.may_block && rule.type == rule_type() &&
+             evaluation_->matches(policy, rule).value_or(true);
     });
   }
 
@@ -278,7 +279,7 @@ class Review : public std::enable_shared_from_this<Review> {
       for (const Policy* policy : evaluation_->candidates(type)) {
         if (!on_route(*policy) || std::ranges::count(triggered_, policy) > 0) continue;
         if (std::ranges::any_of(policy->rules, [&](const Rule& rule) {
-              return rule.type == type && may_apply(*policy, rule);
+              return rule.type == type && may_trigger(*policy, rule);
             })) {
           triggered_.push_back(policy);
         }

@@ -1,0 +1,270 @@
+"""`usher serve --policies`: the TLS server, as a client on loopback sees it."""
+
+import concurrent.futures
+import http.client
+import json
+import os
+import signal
+import socket
+import ssl
+import subprocess
+import time
+
+import pytest
+
+POLICY = """
+apiVersion: kyverno.io/v1
+kind: ClusterPolicy
+metadata: {name: team}
+spec:
+  rules:
+    - name: named
+      match: {any: [{resources: {kinds: [ConfigMap, Secret]}}]}
+      validate:
+        failureAction: Enforce
+        message: "{{ request.object.data.team }} is not a team"
+        deny: {conditions: {all: [{key: "{{ request.object.data.team }}", operator: NotEquals, value: shop}]}}
+"""
+
+
+def review(team="shop", kind="ConfigMap", padding=0):
+    item = {"apiVersion": "v1", "kind": kind, "metadata": {"name": "c", "namespace": "shop"},
+            "data": {"team": team, "padding": "x" * padding}}
+    request = {"uid": "u", "operation": "CREATE", "kind": {"group": "", "version": "v1", "kind": kind},
+               "namespace": "shop", "name": "c", "object": item}
+    return json.dumps({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request}).encode()
+
+
+def until(check):
+    for _ in range(600):
+        if result := check():
+            return result
+        time.sleep(0.05)
+    pytest.fail("not within 30 seconds")
+
+
+class Server:
+    def __init__(self, usher, folder, *flags):
+        self.log, self.ca = folder / "log", folder / "ca.pem"
+        (folder / "policy.yaml").write_text(POLICY)
+        own = () if "--tls-cert" in flags else ("--write-ca", self.ca)
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen([usher, "serve", "--policies", folder / "policy.yaml",
+                                             "--listen", "127.0.0.1:0", *own, *flags], stderr=log)
+        self.port = self.announced("listening")
+
+    def records(self, message):
+        return [record for record in map(json.loads, self.log.read_text().split("\n")[:-1]) if record["msg"] == message]
+
+    def announced(self, message):
+        return int(until(lambda: self.records(message))[0]["address"].rpartition(":")[2])
+
+    def connect(self, identity=None):
+        tls = ssl.create_default_context(cafile=self.ca)
+        if identity:
+            tls.load_cert_chain(*identity)
+        connection = http.client.HTTPSConnection("localhost", self.port, context=tls, timeout=60)
+        connection.connect()
+        return connection
+
+
+def ask(connection, path, body=None, **options):
+    connection.request("GET" if body is None else "POST", path, body, **options)
+    reply = connection.getresponse()
+    return reply.status, reply.read().decode()
+
+
+def allowed(connection, body, **options):
+    status, text = ask(connection, "/validate", body, **options)
+    assert status == 200, text
+    return json.loads(text)["response"]["allowed"]
+
+
+def head(length, more=""):
+    return f"POST /validate HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n{more}\r\n".encode()
+
+
+def make_identity(folder, name, common_name="localhost"):
+    files = folder / f"{name}.crt", folder / f"{name}.key"
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
+                    "-subj", f"/CN={common_name}", "-out", files[0], "-keyout", files[1]],
+                   check=True, capture_output=True)
+    return files
+
+
+@pytest.fixture
+def serve(usher, tmp_path):
+    started = []
+
+    def start(*flags):
+        started.append(Server(usher, tmp_path, *flags))
+        return started[-1]
+
+    yield start
+    for server in started:
+        server.process.terminate()
+        assert server.process.wait(60) == 0
+
+
+def test_the_demo_shows_the_three_jobs(usher, root):
+    shown = subprocess.run([root / "scripts" / "demo"], env={**os.environ, "USHER_BIN": str(usher)},
+                           capture_output=True, text=True, check=True).stdout
+    assert "legacy/storefront" in shown
+    assert shown.count("/timeoutSeconds") == 3
+    assert "kind: VerticalPodAutoscaler" in shown
+
+
+def test_bad_requests_are_refused_and_the_connection_carries_on(serve):
+    connection = serve().connect()
+    socket_before = connection.sock
+    for body in (b"", b"{", b"[]", b"\xff", b"[" * 100_000, review().replace(b"k8s.io/v1", b"k8s.io/v9"),
+                 review().replace(b'"uid": "u"', b'"uid": 1'), review().replace(b"CREATE", b"MAKE"),
+                 review().replace(b'"object"', b'"other"')):
+        assert ask(connection, "/validate", body)[0] == 400, body[:80]
+    assert ask(connection, "/validate")[0] == 405
+    assert ask(connection, "/nothing")[0] == 404
+    assert ask(connection, "/healthz") == ask(connection, "/readyz") == (200, "ok\n")
+    assert allowed(connection, review())
+    assert not allowed(connection, review("other"))
+    assert allowed(connection, iter([review()[:20], review()[20:]]), encode_chunked=True)
+    assert connection.sock is socket_before
+    assert 'usher_admission_reviews_total{webhook="validate",decision="denied"} 1\n' in ask(connection, "/metrics")[1]
+
+
+@pytest.mark.parametrize("sent", [b"hello\r\n\r\n", head("-1"), head(1, "Content-Length: 2\r\n"),
+                                  head(0, f"Long: {'x' * 40_000}\r\n")], ids=["words", "negative", "twice", "long"])
+def test_malformed_http_gets_a_400(serve, sent):
+    connection = serve().connect()
+    connection.sock.sendall(sent)
+    assert connection.sock.recv(100).startswith(b"HTTP/1.1 400")
+
+
+def test_pipelined_requests_and_a_request_in_single_bytes_are_answered(serve):
+    connection = serve().connect()
+    request = head(len(review())) + review()
+    connection.sock.sendall(request * 100)
+    for byte in request:
+        connection.sock.sendall(bytes([byte]))
+    received = b""
+    while received.count(b'"allowed":true') < 101:
+        received += connection.sock.recv(65536) or pytest.fail("the connection ended")
+
+
+def test_a_body_is_judged_up_to_32_mib_and_refused_beyond(serve):
+    server = serve()
+    room = (32 << 20) - len(review("other"))
+    assert not allowed(server.connect(), review("other", padding=room))
+    assert ask(server.connect(), "/validate", review("other", padding=room + 1))[0] == 413
+    assert ask(server.connect(), "/validate", iter([review("other", padding=room + 1)]), encode_chunked=True)[0] == 413
+    assert allowed(server.connect(), review())
+
+
+def test_large_bodies_share_a_budget_that_small_ones_pass(serve):
+    server = serve()
+    connections = [server.connect() for _ in range(4)]
+    for connection in connections[:3]:
+        connection.sock.sendall(head(32 << 20, "Expect: 100-continue\r\n"))
+        assert connection.sock.recv(100).startswith(b"HTTP/1.1 100")
+    waiting = connections[3].sock
+    waiting.sendall(head(1 << 20, "Expect: 100-continue\r\n"))
+    assert allowed(server.connect(), review())
+    waiting.settimeout(0.5)
+    with pytest.raises(TimeoutError):
+        waiting.recv(100)
+    connections[0].close()
+    waiting.settimeout(60)
+    assert waiting.recv(100).startswith(b"HTTP/1.1 100")
+
+
+def test_many_clients_each_get_their_own_answers(serve):
+    server = serve("--threads", "4")
+
+    def client(number):
+        connection = server.connect()
+        return all(f"t{number}-{turn} is not" in ask(connection, "/validate", review(f"t{number}-{turn}"))[1]
+                   for turn in range(30))
+
+    with concurrent.futures.ThreadPoolExecutor(16) as clients:
+        assert all(clients.map(client, range(32)))
+
+
+def test_a_drain_finishes_the_request_that_has_begun(serve):
+    server = serve()
+    idle, busy = server.connect(), server.connect()
+    busy.sock.sendall(head(len(review())) + review()[:10])
+    server.process.send_signal(signal.SIGTERM)
+    assert idle.sock.recv(1) == b""
+    busy.sock.sendall(review()[10:])
+    answer = busy.sock.recv(1000)
+    assert b"Connection: close" in answer and b'"allowed":true' in answer
+    assert server.process.wait(60) == 0
+
+
+def test_during_the_drain_delay_it_is_not_ready_and_still_answers(usher, tmp_path):
+    server = Server(usher, tmp_path, "--drain-delay", "1h")
+    try:
+        server.process.send_signal(signal.SIGTERM)
+        until(lambda: ask(server.connect(), "/readyz")[0] == 503)
+        assert allowed(server.connect(), review())
+    finally:
+        server.process.send_signal(signal.SIGTERM)
+    assert server.process.wait(60) == -signal.SIGTERM
+
+
+def test_supplied_certificates_are_reloaded_once_they_fit(serve, tmp_path):
+    served, replacement = make_identity(tmp_path, "served"), make_identity(tmp_path, "next")
+    server = serve("--tls-cert", served[0], "--tls-key", served[1])
+    server.ca.write_bytes(served[0].read_bytes())
+    served[0].write_bytes(replacement[0].read_bytes())
+    until(lambda: server.records("keeping the previous TLS settings"))
+    old = server.connect()
+    served[1].write_bytes(replacement[1].read_bytes())
+    until(lambda: server.records("loaded new TLS settings"))
+    server.ca.write_bytes(replacement[0].read_bytes())
+    assert allowed(server.connect(), review()) and allowed(old, review())
+
+
+def test_reviews_can_be_kept_to_clients_with_a_certificate(serve, tmp_path):
+    right, other, unknown = (make_identity(tmp_path, file, name) for file, name in
+                             (("right", "system:apiserver"), ("other", "other"), ("unknown", "system:apiserver")))
+    (tmp_path / "clients.pem").write_bytes(right[0].read_bytes() + other[0].read_bytes())
+    server = serve("--client-ca", tmp_path / "clients.pem", "--client-name", "system:apiserver")
+    assert allowed(server.connect(right), review())
+    assert ask(server.connect(other), "/validate", review())[0] == 403
+    assert ask(server.connect(), "/validate", review())[0] == 403
+    assert ask(server.connect(), "/readyz")[0] == 200
+    with pytest.raises(OSError):
+        ask(server.connect(unknown), "/validate", review())
+
+
+def test_the_plain_port_serves_metrics_and_no_reviews(serve):
+    server = serve("--metrics-listen", "127.0.0.1:0")
+    connection = http.client.HTTPConnection("127.0.0.1", server.announced("serving metrics"))
+    assert "usher_build_info" in ask(connection, "/metrics")[1]
+    assert ask(connection, "/validate", review())[0] == 403
+
+
+def test_logs_quote_no_secret(serve):
+    server = serve("--log-level", "debug")
+    assert "hunter2" in ask(server.connect(), "/validate", review("hunter2", "Secret"))[1]
+    assert until(lambda: server.records("denied"))[0]["resource"] == "Secret/shop/c"
+    assert "hunter2" not in server.log.read_text()
+
+
+@pytest.mark.parametrize("flags, message", [
+    (["--listen", "9443"], "expected HOST:PORT"),
+    (["--listen", "127.0.0.1:TAKEN"], "Address already in use"),
+    (["--tls-cert", "policy.yaml"], "--tls-cert and --tls-key go together"),
+    (["--tls-cert", "policy.yaml", "--tls-key", "policy.yaml"], "policy.yaml: the TLS certificate is not a PEM"),
+    (["--client-ca", "missing.pem"], "missing.pem"),
+    (["--url", "https://localhost"], "without a cluster"),
+    (["--threads", "0"], "--threads takes"),
+    (["--drain-delay", "5"], "--drain-delay takes"),
+])
+def test_a_bad_flag_stops_it_with_the_cause(usher, tmp_path, flags, message):
+    (tmp_path / "policy.yaml").write_text(POLICY)
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        flags = [flag.replace("TAKEN", str(taken.getsockname()[1])) for flag in flags]
+        ended = subprocess.run([usher, "serve", "--policies", "policy.yaml", *flags], cwd=tmp_path,
+                               capture_output=True, text=True, timeout=60)
+    assert ended.returncode == 1 and message in ended.stderr
