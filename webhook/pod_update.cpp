@@ -42,12 +42,12 @@ Value allowed_value(std::string_view field, Versions versions, bool gated, Arena
     const bool only_images_differ = with_images_of(stored, sent, arena) == sent;
     return only_images_differ ? with_images_of(sent, mutated, arena) : mutated;
   }
-  const bool may_change =
-      (field == "tolerations" && includes(mutated, stored)) ||
-      (field == "schedulingGates" && includes(stored, mutated)) ||
-      (field == "activeDeadlineSeconds" && mutated.is_int() &&
-       mutated.as_int() <= stored.as_int(mutated.as_int())) ||
-      (field == "nodeSelector" && gated && overlay(mutated, stored, arena) == mutated);
+  const bool may_change = (field == "tolerations" && includes(mutated, stored)) ||
+                          (field == "schedulingGates" && includes(stored, mutated)) ||
+                          (field == "activeDeadlineSeconds" && mutated.is_int() &&
+                           mutated.as_int() <= stored.as_int(mutated.as_int())) ||
+                          (field == "nodeSelector" && gated &&
+                           (stored.is_null() || overlay(mutated, stored, arena) == mutated));
   return may_change || sent != stored ? mutated : sent;
 }
 

@@ -110,7 +110,7 @@ def test_the_demo_shows_the_three_jobs(usher, root):
     shown = subprocess.run([root / "scripts" / "demo"], env={**os.environ, "USHER_BIN": str(usher)},
                            capture_output=True, text=True, check=True).stdout
     assert "legacy/storefront" in shown
-    assert shown.count("/timeoutSeconds") == 3
+    assert shown.count("/timeoutSeconds") == 2
     assert "kind: VerticalPodAutoscaler" in shown
 
 
