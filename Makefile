@@ -7,7 +7,7 @@ PYTHON ?= /usr/bin/python3
 # Runs a command with etcd, Kubernetes, Helm and Kyverno's CLI on PATH.
 WITH_PROGRAMS = PATH="$$(scripts/test-programs):$$PATH"
 
-.PHONY: build demo bench build-all configure test install deb faults faults-short live live-sample manifests lint asan tsan clean
+.PHONY: build demo bench build-all configure test differential install deb faults faults-short live live-sample manifests lint asan tsan clean
 
 build: configure
 	cmake --build --preset release -j $(JOBS) --target usher
@@ -40,6 +40,11 @@ test: build-all
 	@scripts/install-packages demo test image deb
 	ctest --test-dir build -j $(JOBS) --verbose
 	$(WITH_PROGRAMS) $(PYTHON) -m pytest -rs tests
+
+# The library's policies over perturbed resources, through usher and Kyverno's CLI.
+differential: build
+	@scripts/install-packages test
+	$(WITH_PROGRAMS) nice $(PYTHON) tests/conformance/differential.py --least 50000 $(ARGS)
 
 # Kyverno's live suites: whole, and the sample that CI runs.
 live live-sample: build

@@ -60,7 +60,8 @@ Value report_row(Value resource, const RuleResult& result, std::string_view verd
   const Value annotations = kube::annotations_of(result.policy->source.value());
   Fields row(arena);
   row.text("source", "kyverno");
-  row.text("policy", result.policy->key());
+  const bool names_namespace = !kube::namespace_of(result.policy->source.value()).empty();
+  row.text("policy", names_namespace ? result.policy->key() : result.policy->name);
   row.text("rule", result.rule->name);
   row.text("category", annotations["policies.kyverno.io/category"].as_string());
   row.text("severity", annotations["policies.kyverno.io/severity"].as_string());

@@ -79,6 +79,7 @@ Result<PolicyFiles> load(std::span<const std::string> paths, CompileOptions opti
         loaded.exceptions.push_back(std::move(exception));
         continue;
       }
+      USHER_CHECK(Policy::check_shape(document));
       auto policy = Policy::compile(document, options);
       if (policy) {
         loaded.policies.push_back(*std::move(policy));

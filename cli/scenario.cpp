@@ -89,7 +89,7 @@ class Runner {
       for (const auto& policy : set_.policies()) {
         if (!policy->has(type)) continue;
         PolicyPass pass{.policy = policy.get(), .type = type, .object = checked.after};
-        if (in_reach(*policy, object)) run(pass);
+        run(pass);
         checked.after = pass.object;
         if (type == RuleType::kMutate || !pass.results.empty()) {
           checked.passes.push_back(std::move(pass));
@@ -100,12 +100,6 @@ class Runner {
   }
 
  private:
-  // A Policy that names no namespace would be stored in the default one.
-  bool in_reach(const Policy& policy, Value object) const {
-    return !policy.ns.empty() || policy.source.value()["kind"].as_string() != "Policy" ||
-           kube::namespace_of(object) == scenario_.default_namespace;
-  }
-
   // `given` is the variable `request` of the Values.
   kube::Request request_for(Value object, Value given) {
     kube::Request request = kube::Request::for_object(object);

@@ -1,0 +1,33 @@
+"""The command line against Kyverno's recorded answers, the field cases, and Kyverno itself."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+
+
+def run(*command):
+    done = subprocess.run([sys.executable, *command], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def passed(output):
+    return int(re.search(r"(\d+) passed, 0 failed", output)[1])
+
+
+def test_classic_cases_give_kyvernos_answers(usher, suites):
+    assert passed(run(suites.parent / "tools" / "conform", usher, "--group=classic", f"--suites={suites}",
+                      f"--differences={HERE / 'cli-differences.yaml'}")) >= 260
+
+
+def test_field_cases_give_the_right_answers(usher, suites):
+    assert passed(run(suites.parent / "tools" / "field-cases", usher)) >= 16
+
+
+def test_a_sample_of_the_differential_run_agrees(usher, suites, program, tmp_path):
+    output = run(HERE / "differential.py", f"--usher={usher}", f"--kyverno={program('kyverno')}", "--every=12",
+                 "--resources=100", "--least=1000", f"--keep={tmp_path}")
+    assert "\n0 unexplained" in output
