@@ -180,7 +180,7 @@ def test_generated_exceptions_excuse_the_failures(folder):
 
 def test_only_namespaced_kinds_get_the_namespace(folder):
     folder.write("policy.yaml", policy(shows("request.object.metadata.namespace || 'none'"), kinds=["*"]))
-    folder.write("resources.yaml", pod("a"), pod("b", "own"), manifest("Node", "n"),
+    folder.write("resources.yaml", pod("a"), pod("b", "own"), manifest("Node", "k"),
                  manifest("Widget", "w", "x.test/v1"))
     assert folder.shown() == ["default", "own", "none", "default"]
     assert folder.shown("-n", "shop") == ["shop", "own", "none", "shop"]

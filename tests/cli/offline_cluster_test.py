@@ -14,7 +14,7 @@ def cluster(folder):
     folder.write("resources.yaml", pod("a", "shop", version="new"))
     folder.write("cluster/pods.yaml", pod("a", "shop", version="old"), pod("b", "shop", tier="db"), pod("c"))
     folder.write("cluster/below/rest.yaml", manifest("Namespace", "shop", labels={"stage": "live"}),
-                 manifest("ConfigMap", "limits", data={"most": "3"}), manifest("NetPolicy", "n", "x.test/v1"),
+                 manifest("ConfigMap", "limits", data={"most": "3"}), manifest("NetPolicy", "k", "x.test/v1"),
                  manifest("GlobalContextEntry", "pods", "kyverno.io/v2", spec={
                      "kubernetesResource": {"version": "v1", "resource": "pods"},
                      "projections": [{"name": "names", "jmesPath": "[].metadata.name"}]}))
@@ -34,7 +34,7 @@ def cluster(folder):
     ("/api/v1/pods?limit=1", "c"),
     ("/apis/apps/v1/deployments", ""),
     ("/apis/x.test/v1/mice/m", "m"),
-    ("/apis/x.test/v1/namespaces/default/netpolicies", "n"),
+    ("/apis/x.test/v1/namespaces/default/netpolicies", "k"),
 ])
 def test_api_calls(folder, path, names):
     call = {"urlPath": path, "jmesPath": "join(' ', (items || [@])[].metadata.name)"}
