@@ -7,6 +7,7 @@ from harness import ROOT, ApiError, Cluster, documents, eventually, run
 
 CHART = ROOT / "deploy/chart"
 MANIFEST = ROOT / "deploy/usher.yaml"
+POLICY = {"apiVersion": "kyverno.io/v1", "kind": "ClusterPolicy", "metadata": {"name": "kept"}, "spec": {}}
 OPTIONS = [
     "auditOnly=true", "exceptionNamespaces={*,team-a}", "allowedHosts={inventory.shop.svc:8443}",
     "tls.existingSecret=ours", "tls.clientAuth.caConfigMap=clients", "tls.clientAuth.names={kube-apiserver}",
@@ -33,8 +34,7 @@ def render(*values):
 
 
 @pytest.fixture(scope="module")
-def bare(program, tmp_path_factory):
-    """A control plane with nothing installed."""
+def control_plane(program, tmp_path_factory):
     program("kube-apiserver")
     cluster = Cluster(tmp_path_factory.mktemp("bare"))
     cluster.prepare()
@@ -42,9 +42,19 @@ def bare(program, tmp_path_factory):
         cluster.start_etcd()
         cluster.start_api_server()
         cluster.start_controllers()
+        cluster.api.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {
+            "name": "platform", "labels": {"pod-security.kubernetes.io/enforce": "restricted"}}})
         yield cluster
     finally:
         cluster.down()
+
+
+@pytest.fixture
+def bare(control_plane):
+    """A control plane with no CRDs."""
+    control_plane.api.request("DELETE", control_plane.api.path("CustomResourceDefinition"))
+    eventually(lambda: not control_plane.api.items("CustomResourceDefinition"))
+    return control_plane
 
 
 def helm(cluster, *args):
@@ -102,18 +112,11 @@ def test_the_flat_manifest_applies_cleanly_and_its_pods_are_restricted(bare):
 
 
 def test_helm_installs_upgrades_and_uninstalls_and_keeps_the_policies(bare):
-    for crd in bare.api.items("CustomResourceDefinition"):
-        bare.api.delete("CustomResourceDefinition", crd["metadata"]["name"])
-    eventually(lambda: not bare.api.items("CustomResourceDefinition"))
-    bare.api.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {
-        "name": "platform", "labels": {"pod-security.kubernetes.io/enforce": "restricted"}}})
-
     assert "warning" not in helm(bare, "install", "guard", CHART).stderr.lower()
     eventually(lambda: len(bare.api.items("Pod", "platform")) == 3)
     eventually(lambda: any(condition["type"] == "Dangling" and condition["status"] == "False"
                            for condition in bare.api.get("FlowSchema", "guard")["status"]["conditions"]))
-    eventually(lambda: bare.apply({"apiVersion": "kyverno.io/v1", "kind": "ClusterPolicy",
-                                   "metadata": {"name": "kept"}, "spec": {}}))
+    eventually(lambda: bare.apply(POLICY))
 
     helm(bare, "upgrade", "guard", CHART, *settings(OPTIONS))
     eventually(lambda: bare.api.items("Pod", "platform", "team=platform"))
@@ -123,3 +126,28 @@ def test_helm_installs_upgrades_and_uninstalls_and_keeps_the_policies(bare):
     helm(bare, "uninstall", "guard")
     assert bare.api.get("Deployment", "guard", "platform") is None
     assert bare.api.get("ClusterPolicy", "kept")
+
+
+def test_the_crds_pass_from_another_release_and_back_as_the_install_page_says(bare, tmp_path):
+    (tmp_path / "Chart.yaml").write_text("{apiVersion: v2, name: other, version: 1.0.0}")
+    (tmp_path / "templates").mkdir()
+    crd = (ROOT / "schemas/crds/clusterpolicies.yaml").read_text()
+    (tmp_path / "templates/crd.yaml").write_text(crd.replace("description: ", "description: Theirs. "))
+    helm(bare, "install", "other", tmp_path)
+    stored = eventually(lambda: bare.apply(POLICY))
+    take = ["--take-ownership", *(["--force-conflicts"] if "v4." in run("helm", "version", "--short").stdout else [])]
+
+    def is_theirs():
+        assert bare.api.get("ClusterPolicy", "kept") == stored
+        return "Theirs." in str(bare.api.get("CustomResourceDefinition", "clusterpolicies.kyverno.io")["spec"])
+
+    helm(bare, "install", "guard", CHART, "--set=crds.install=false")
+    assert bare.api.get("CustomResourceDefinition", "pendingtriggers.usher.internal")
+    helm(bare, "uninstall", "other")
+    assert is_theirs()
+    helm(bare, "upgrade", "guard", CHART, "--reuse-values", "--set=crds.install=true", *take)
+    assert not is_theirs()
+    helm(bare, "upgrade", "guard", CHART, "--reuse-values", "--set=crds.install=false")
+    helm(bare, "install", "other", tmp_path, *take)
+    helm(bare, "uninstall", "guard")
+    assert is_theirs()

@@ -75,4 +75,4 @@ def pytest_runtest_makereport(item):
     if report.failed:
         folders = item.config._tmp_path_factory.getbasetemp().glob("cluster[0-9]*/kube-apiserver.pid")
         for log in sorted(log for record in folders for log in record.parent.glob("usher-*.log")):
-            report.sections.append((str(log), "\n".join(log.read_text(errors="replace").splitlines()[-25:])))
+            report.sections.append((str(log), "\n".join(log.read_text(errors="replace").splitlines()[-12:])))
