@@ -75,8 +75,9 @@ class ControlPlane:
         self.folder.mkdir(parents=True, exist_ok=True)
         for name in ("etcd-data", "kubectl-cache"):
             shutil.rmtree(self.folder / name, ignore_errors=True)
-        for name in ("state.json", "tokens.csv", "audit.log"):
-            (self.folder / name).unlink(missing_ok=True)
+        for pattern in ("state.json", "tokens.csv", "audit*.log", "usher-*.log", "kube-*.log", "etcd.log"):
+            for path in self.folder.glob(pattern):
+                path.unlink()
         for name in ("state.json", "tokens.csv"):
             (self.folder / name).touch(mode=0o600)
         (self.folder / "state.json").write_text("{}")

@@ -80,6 +80,11 @@ class Daemon:
     def start(self, *command: str) -> None:
         if self.pid:
             raise ClusterError(f"{self.name} is already running")
+        # A caller that waits for a pipe or a lock to close must not wait for the daemon too.
+        for descriptor in map(int, os.listdir("/proc/self/fd")):
+            if descriptor > 2:
+                with contextlib.suppress(OSError):
+                    os.set_inheritable(descriptor, False)
         pid = os.posix_spawn(command[0], command, _environment(), setsid=True, file_actions=[
             (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
             (os.POSIX_SPAWN_OPEN, 1, self.log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600),
