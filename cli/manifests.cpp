@@ -96,12 +96,12 @@ Result<std::vector<Node>> load_cluster_manifests(std::span<const std::string> pa
       manifests.push_back(document);
       continue;
     }
-    USHER_CHECK(check_settings(document, "ClusterResource"));
-    std::vector<std::string> files = document["spec"]["crds"].texts();
+    USHER_TRY(const Node bundle, as_settings(document, "ClusterResource"));
+    std::vector<std::string> files = bundle["spec"]["crds"].texts();
     for (std::string& file : files) file = path_beside(document.where().file, file);
     USHER_TRY(const auto definitions, load_manifests(files));
     manifests.insert(manifests.end(), definitions.begin(), definitions.end());
-    for (const Node& object : document["spec"]["resources"].items()) {
+    for (const Node& object : bundle["spec"]["resources"].items()) {
       USHER_CHECK(check_manifest(object));
       manifests.push_back(object);
     }

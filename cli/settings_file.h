@@ -9,8 +9,10 @@
 // The cli.kyverno.io files. `shape` is a name in schemas/shapes/cli.yaml.
 namespace usher::cli {
 
-[[nodiscard]] Result<void> check_settings(const Node& document, std::string_view shape);
-// Every document of the file, checked. A file with none is an error.
+// Checks the document. Kyverno reads these field names in any case, so the result has them as the
+// shape spells them.
+[[nodiscard]] Result<Node> as_settings(const Node& document, std::string_view shape);
+// The same for every document of a file. A file with none is an error.
 [[nodiscard]] Result<std::vector<Node>> read_settings(const std::string& path,
                                                       std::string_view shape);
 [[nodiscard]] Result<Node> read_user(const std::string& path);

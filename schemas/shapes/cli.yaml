@@ -2,8 +2,8 @@
 
 Test:
   $doc: Policies, resources and the results that they should give. Paths start at this file.
-  apiVersion: enum(cli.kyverno.io/v1alpha1)! The version of the format.
-  kind: enum(Test)! Test.
+  apiVersion: string! cli.kyverno.io/v1alpha1.
+  kind: string! Test.
   metadata: object The test's name.
   name: string The older place of metadata.name.
   policies: list<string> Files or directories of policies.
@@ -67,7 +67,7 @@ InlineValues: &values
 Values:
   <<: *values
   $doc: What a cluster would have told the policies.
-  apiVersion: enum(cli.kyverno.io/v1alpha1)! The version of the format.
+  apiVersion: string! cli.kyverno.io/v1alpha1.
   kind: string! Values.
   metadata: object Not read.
 
@@ -107,8 +107,8 @@ ApiResource:
 
 ClusterResource:
   $doc: Objects for an offline cluster, in one document. Plain manifests serve as well.
-  apiVersion: enum(cli.kyverno.io/v1alpha1)! The version of the format.
-  kind: enum(ClusterResource)! ClusterResource.
+  apiVersion: string! cli.kyverno.io/v1alpha1.
+  kind: string! ClusterResource.
   metadata: object Not read.
   spec: ClusterContent! The objects.
 
@@ -118,8 +118,8 @@ ClusterContent:
 
 UserInfo:
   $doc: Who makes the requests.
-  apiVersion: enum(cli.kyverno.io/v1alpha1) The version of the format.
-  kind: enum(UserInfo) UserInfo.
+  apiVersion: string cli.kyverno.io/v1alpha1.
+  kind: string UserInfo.
   metadata: object Not read.
   roles: list<string> Roles, each as namespace:name.
   clusterRoles: list<string> ClusterRoles.

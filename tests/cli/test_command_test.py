@@ -115,6 +115,11 @@ def test_a_test_that_does_not_load_fails_and_the_rest_run(folder, fields, messag
     assert errors.startswith("Error: kyverno-test.yaml:") and message in errors
 
 
+def test_field_names_are_read_in_any_case(folder):
+    write_test(folder, {"Policy": "p", "rule": "r", "RESOURCES": ["bad"], "result": "fail"}, apiVersion="kyverno.io/v1")
+    assert judged(folder) == ["Pass: Ok"]
+
+
 def test_formats_are_one_document_each(folder):
     folder.write("policy.yaml", policy({"validate": {"message": 'a <b> & "c" | ]]>', "deny": {}}}))
     write_test(folder, row("pass", "good"), row("fail", "bad"))
