@@ -255,7 +255,7 @@ class Review : public std::enable_shared_from_this<Review> {
       verdict_.denial = denial_message(request_, blocking_);
     } else if (mutating()) {
       make_patch();
-    } else if (reviewer_.hooks.on_trigger && !request_.dry_run()) {
+    } else if ((reviewer_.hooks.on_trigger || reviewer_.audit_only) && !request_.dry_run()) {
       find_triggered();
       if (!triggered_.empty() && !reviewer_.audit_only) return hand_over();
       for (const Policy* policy : triggered_) {

@@ -81,7 +81,8 @@ Result<void> Publisher::publish(const Api& api, const Replicas& replicas) {
 }
 
 std::string Publisher::obstacle(const InForce& state, const Replicas& replicas) const {
-  if (Clock::now() < settled_at_ || registrar_.registered_revision() != state.revision) {
+  if (Clock::now() < settled_at_ || !state.former_routes.empty() ||
+      registrar_.registered_revision() != state.revision) {
     return "waiting for the registration to take effect";
   }
   if (!replicas.synced()) return "waiting for the list of replicas";

@@ -16,6 +16,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
+// A review that an API server sent by the previous registration has arrived by then.
+constexpr auto kTimeForRequestsUnderWay = 1s;
+
 metrics::Family<metrics::Gauge> policy_count("usher_policies", "Policies that this replica serves.",
                                              {"state"});
 
@@ -128,15 +131,14 @@ void PolicyStore::run(const std::stop_token& stop,
   }
   wake();
   queue.run(stop, 1, [&](const std::string&) -> Result<void> {
-    if (!loaded()) {
-      queue.add_after(key, 200ms);
-    } else if (const auto next = next_state()) {
+    if (const auto next = loaded() ? next_state() : nullptr) {
       {
         const std::scoped_lock lock(mutex_);
         current_ = next;
       }
       on_change(next);
     }
+    if (!current() || !current()->former_routes.empty()) queue.add_after(key, 200ms);
     return {};
   });
 }
@@ -174,10 +176,17 @@ std::shared_ptr<const InForce> PolicyStore::next_state() {
         "loaded policies",
         {{"policies", policies.size()}, {"exceptions", exceptions.size()}, {"revision", revision}});
     next.revision = std::move(revision);
+    registered_since_.reset();
     next.policies = std::make_shared<const PolicySet>(std::move(policies), std::move(exceptions));
     if (before) add_former_routes(*before->policies, next);
   }
-  if (registrar_.registered_revision() == next.revision) next.former_routes.clear();
+  if (registrar_.registered_revision() != next.revision) {
+    registered_since_.reset();
+  } else if (!registered_since_) {
+    registered_since_ = Clock::now();
+  } else if (Clock::now() > *registered_since_ + kTimeForRequestsUnderWay) {
+    next.former_routes.clear();
+  }
 
   if (before && next.policies == before->policies && next.settings == before->settings &&
       next.former_routes == before->former_routes) {

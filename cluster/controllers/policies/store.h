@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <stop_token>
 #include <string>
@@ -24,8 +25,8 @@ struct InForce {
   std::shared_ptr<const Settings> settings;
   // Equal on replicas that have the same policies and exceptions.
   std::string revision;
-  // The shared routes that policies have left since the registration last had this replica's
-  // revision, with each policy's key.
+  // The shared routes that policies have left, with each policy's key. They are kept until the
+  // registration has had this revision for a moment.
   std::set<std::pair<FailurePolicy, std::string>> former_routes;
 };
 
@@ -77,6 +78,7 @@ class PolicyStore {
   std::map<std::string, Compiled<Policy>> compiled_policies_;
   std::map<std::string, Compiled<PolicyException>> compiled_exceptions_;
   Document settings_data_;
+  std::optional<Clock::time_point> registered_since_;  // of the current revision
 
   mutable std::mutex mutex_;
   std::shared_ptr<const InForce> current_;
