@@ -1,6 +1,5 @@
 #include "cli/serve_listener.h"
 
-#include <cerrno>
 #include <csignal>
 #include <thread>
 
@@ -92,8 +91,9 @@ Result<void> serve_until_signal(const ServeOptions& options, webhook::Hooks hook
                                 const ServingEvents& events) {
   catch_signals();
   build_info.with({version()}).set(1);
-  webhook::Endpoints endpoints(std::move(hooks), options.registration.audit_only);
-  webhook::Server server(endpoints, {.threads = options.threads});
+  auto endpoints =
+      std::make_unique<webhook::Endpoints>(std::move(hooks), options.registration.audit_only);
+  webhook::Server server(*endpoints, {.threads = options.threads});
   USHER_TRY(const std::string address, server.listen(options.listen, &tls.tls()));
   if (!options.metrics_listen.empty()) {
     USHER_TRY(const std::string plain, server.listen(options.metrics_listen, nullptr));
@@ -113,11 +113,13 @@ Result<void> serve_until_signal(const ServeOptions& options, webhook::Hooks hook
   }
 
   log::info("draining");
-  endpoints.announce_shutdown();
+  endpoints->announce_shutdown();
   server.shed_connections();
   if (events.on_signal) events.on_signal();
   std::this_thread::sleep_for(options.drain_delay);
   server.drain();
+  // This waits for the pool's threads, which may still hold connections of the server.
+  endpoints.reset();
   log::info("drained");
   return {};
 }

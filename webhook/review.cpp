@@ -150,7 +150,14 @@ class Review : public std::enable_shared_from_this<Review> {
     });
   }
 
+  // A policy that does not compile, and matches every kind, would otherwise refuse its own repair.
+  bool is_write_of(const Policy& policy) const {
+    return Policy::is_policy(request_.subject()) && request_.name == policy.name &&
+           request_.ns == policy.ns;
+  }
+
   bool on_route(const Policy& policy) const {
+    if (policy.fault && is_write_of(policy)) return false;
     if (route_.runs(policy)) return true;
     return !snapshot_->former_routes.empty() && policy.admission && route_.failure_policy &&
            route_.policy.empty() &&

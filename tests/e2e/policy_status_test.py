@@ -7,7 +7,7 @@ import signal
 import threading
 
 from harness import consistently, eventually, ready
-from samples import conditions, config_map, named, policy
+from samples import DENY, conditions, config_map, named, policy
 
 CHECKS = "usher-policy-validating-webhook-cfg"
 GENERATE_SECRET = {"generate": {"apiVersion": "v1", "kind": "Secret", "name": "made", "namespace": "default",
@@ -70,6 +70,16 @@ def test_a_stored_policy_that_does_not_compile_behaves_the_same_after_a_restart(
         "leases", "selfsubjectreviews"}
 
     cluster.api.patch("ClusterPolicy", "closed", {"metadata": {"labels": {"still": "editable"}}})
+
+
+def test_a_wildcard_policy_that_does_not_compile_can_be_deleted(cluster):
+    with unchecked(cluster):
+        eventually(lambda: cluster.apply(policy("all", ["*"], {**DENY, "verifyImages": [{"imageReferences": ["*"]}]},
+                                                names=["*"], operations=["CREATE", "UPDATE", "DELETE"])))
+    eventually(lambda: condition(cluster, "all")["reason"] == "Failed")
+    assert "verifyImages" in cluster.refusal(config_map("good"))
+    cluster.api.delete("ClusterPolicy", "all")
+    eventually(lambda: cluster.refusal(config_map("good")) is None)
 
 
 def test_ready_waits_for_a_replica_that_is_behind(cluster):

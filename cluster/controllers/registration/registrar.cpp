@@ -85,10 +85,18 @@ std::vector<Subscription> Registrar::subscribe(const std::function<void()>& on_c
 }
 
 Result<Registrar::Outcome> Registrar::reconcile(const Api& api, RegistrationInput input) {
+  // A policy's conditions share their names and their limit with the operator's.
+  Arena arena;
+  const auto conditions_of = [&](const Policy& policy) {
+    ArrayBuilder together(arena);
+    together.append(policy.match_conditions.items());
+    together.append(input.settings.match_conditions.value().items());
+    return together.build();
+  };
   Outcome outcome;
   const auto attempt = [&] {
     for (const auto& policy : input.policies.policies()) {
-      const auto refusal = refusals_.find(to_json(policy->match_conditions));
+      const auto refusal = refusals_.find(to_json(conditions_of(*policy)));
       if (refusal == refusals_.end()) continue;
       input.without_conditions.insert(policy->key());
       outcome.refused_conditions[policy->key()] = refusal->second;
@@ -98,17 +106,13 @@ Result<Registrar::Outcome> Registrar::reconcile(const Api& api, RegistrationInpu
 
   ApiResult<bool> wrote = attempt();
   if (!wrote && wrote.error().code == kInvalid) {
-    // One policy's conditions must not keep all the others from being registered. They are tried
-    // beside the operator's, with which they share their names and their limit.
+    // One policy's conditions must not keep all the others from being registered.
     refusals_.clear();
     for (const auto& policy : input.policies.policies()) {
       if (policy->match_conditions.size() == 0) continue;
-      Arena arena;
-      ArrayBuilder together(arena);
-      together.append(policy->match_conditions.items());
-      together.append(input.settings.match_conditions.value().items());
-      USHER_TRY(const auto refusal, to_result(refusal_of_conditions(api, together.build())));
-      if (refusal) refusals_[to_json(policy->match_conditions)] = *refusal;
+      const Value conditions = conditions_of(*policy);
+      USHER_TRY(const auto refusal, to_result(refusal_of_conditions(api, conditions)));
+      if (refusal) refusals_[to_json(conditions)] = *refusal;
     }
     wrote = attempt();
   }
