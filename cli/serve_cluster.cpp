@@ -11,6 +11,7 @@
 #include "cluster/client/election.h"
 #include "cluster/client/live_lookup.h"
 #include "cluster/controllers/certificates/shared_certificates.h"
+#include "cluster/controllers/generator/generator.h"
 #include "cluster/controllers/policies/checks.h"
 #include "cluster/controllers/policies/publisher.h"
 #include "cluster/controllers/policies/replicas.h"
@@ -63,6 +64,7 @@ class Replica {
   Result<void> run() {
     USHER_CHECK(add_certificates());
     add_policies();
+    add_generator();
     cluster_.discovery.follow(cluster_.caches);
 
     // They start once the port is ours, and the leader's stop first, to hand over during the drain.
@@ -123,6 +125,26 @@ class Replica {
     checks_["PolicyException"] = [this](const kube::Request& request, Clock::time_point) {
       return cluster::check_exception(options_.exception_namespaces, request);
     };
+  }
+
+  void add_generator() {
+    on_trigger_ = [this](const webhook::Trigger& trigger) {
+      return generator_->admit(trigger.set, trigger.policies, trigger.request, trigger.deadline);
+    };
+    if (options_.registration.audit_only) return;  // which hands over no trigger
+    generator_.emplace(
+        cluster_, lookup_,
+        cluster::GeneratorOptions{.ns = install_.ns,
+                                  .replica = options_.replica_id,
+                                  .policies = [this] { return store_.current()->policies; },
+                                  .settings = [this] { return store_.current()->settings; }});
+    on_policies_changed_.emplace_back([this] { generator_->policies_changed(); });
+    leader_tasks_.emplace_back([this](const std::stop_token& term) {
+      while (!snapshot()) {
+        if (!cluster::sleep_for(term, std::chrono::milliseconds(20))) return;
+      }
+      generator_->lead(term);
+    });
   }
 
   void enforce(const std::shared_ptr<const InForce>& state) {
@@ -204,6 +226,7 @@ class Replica {
   cluster::ReplicaLease lease_;
   cluster::Publisher publisher_;
   std::optional<cluster::SharedCertificates> certificates_;
+  std::optional<cluster::Generator> generator_;
 };
 
 }  // namespace

@@ -7,20 +7,17 @@
 
 #include "cluster/client/cluster.h"
 #include "cluster/client/live_lookup.h"
-#include "engine/kube/image.h"
+#include "cluster/controllers/config/settings.h"
 #include "engine/policy/policy_set.h"
 
 namespace usher::cluster {
 
-// Any thread may call the functions, which give what is current.
+// Any thread may call the functions, which give what is in force and never null.
 struct GeneratorOptions {
   std::string ns;       // usher's own, which holds the records
   std::string replica;  // for events
   std::function<std::shared_ptr<const PolicySet>()> policies;
-  // Whether the configuration keeps a request from the policies, by its kind, namespace or name.
-  std::function<bool(const kube::Request&)> filtered = [](const kube::Request&) { return false; };
-  std::function<kube::RegistryDefaults()> registry = [] { return kube::RegistryDefaults(); };
-  std::function<bool()> success_events = [] { return false; };
+  std::function<std::shared_ptr<const Settings>()> settings;
 };
 
 // Carries out generate rules, and mutate rules with `targets`. Every replica admits, and the leader
@@ -34,8 +31,8 @@ class Generator {
   ~Generator();
 
   // Call before allowing a request, with the policies of `set` that its route runs. It stores what
-  // the leader could not work out for itself, so it may wait for the API server. It fails, and the
-  // request must be refused, only when that cannot be stored for a policy that fails closed.
+  // the leader could not work out for itself, so it may wait for the API server. It fails only when
+  // that cannot be stored.
   [[nodiscard]] Result<void> admit(const std::shared_ptr<const PolicySet>& set,
                                    std::span<const Policy* const> policies,
                                    const kube::Request& request, Clock::time_point deadline);

@@ -1,0 +1,86 @@
+#include "cluster/controllers/generator/digest.h"
+
+#include <array>
+
+#include <fmt/core.h>
+#include <openssl/sha.h>
+
+#include "engine/value/build.h"
+#include "engine/value/json.h"
+
+namespace usher::cluster::generator {
+namespace {
+
+Value without_empties(Value value, Arena& arena) {
+  if (value.is_array()) {
+    ArrayBuilder items(arena, value.size());
+    for (const Value item : value.items()) items.push(without_empties(item, arena));
+    return items.build();
+  }
+  if (!value.is_object()) return value;
+  ObjectBuilder members(arena, value.size());
+  for (const auto& [key, member] : value.members()) {
+    if (member.is_null() || (member.is_array() && member.size() == 0)) continue;
+    members.add(key, without_empties(member, arena));
+  }
+  return members.build();
+}
+
+// The members of `value` that `shape` has, at any depth. A list is taken whole.
+Value project(Value value, Value shape, Arena& arena) {
+  if (!value.is_object() || !shape.is_object()) return value;
+  const MemberIndex index(shape);
+  ObjectBuilder members(arena);
+  for (const auto& [key, member] : value.members()) {
+    if (const Value* inner = index.find(key)) members.add(key, project(member, *inner, arena));
+  }
+  return members.build();
+}
+
+// The object without its type and status, and with only the named parts of its metadata.
+Value writable(Value object, std::initializer_list<std::string_view> metadata, Arena& arena) {
+  ObjectBuilder parts(arena);
+  const auto add = [&](std::string_view key, Value part) {
+    if (!part.is_object() || part.size() > 0) parts.add(key, part);
+  };
+  for (const auto& [key, part] : object.members()) {
+    if (key != "apiVersion" && key != "kind" && key != "metadata" && key != "status")
+      add(key, part);
+  }
+  for (const std::string_view key : metadata) {
+    add(arena.copy(fmt::format("metadata.{}", key)), object["metadata"][key]);
+  }
+  return parts.build_unique();
+}
+
+}  // namespace
+
+std::string digest(std::string_view text) {
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> hash{};
+  SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(), hash.data());
+  std::string hex;
+  for (std::size_t i = 0; i < 12; ++i) hex += fmt::format("{:02x}", hash[i]);
+  return hex;
+}
+
+std::string digest(Value value) {
+  Arena arena;
+  return digest(to_json(without_empties(value, arena), {.sort_keys = true}));
+}
+
+std::string state_digest(Value object) {
+  Arena arena;
+  return digest(
+      writable(object, {"labels", "annotations", "ownerReferences", "finalizers"}, arena));
+}
+
+std::string content_digest(Value object, Value wanted, bool only_wanted) {
+  Arena arena;
+  const Value judged =
+      only_wanted
+          ? project(object, wanted, arena)
+          : with(object, "metadata", project(object["metadata"], wanted["metadata"], arena), arena);
+  return digest(writable(judged, {"labels", "annotations", "ownerReferences"}, arena));
+}
+
+}  // namespace usher::cluster::generator

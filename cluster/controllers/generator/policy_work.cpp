@@ -1,0 +1,325 @@
+#include "cluster/controllers/generator/policy_work.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "engine/kube/wildcard.h"
+#include "engine/value/build.h"
+
+namespace usher::cluster::generator {
+namespace {
+
+using namespace std::chrono_literals;
+using Role = Watches::Role;
+
+constexpr auto kLongestWaitForReady = 15s;
+
+std::string spec_of(Value policy) {
+  return fmt::format("{}/{}", kube::uid_of(policy), policy["metadata"]["generation"].as_int());
+}
+
+std::string namespace_in(const std::string& policy_key) {
+  return RuleId::of(policy_key, "").policy_ns;
+}
+
+bool has_rule(Value policy, std::string_view name) {
+  return std::ranges::any_of(policy["spec"]["rules"].items(), [&](Value rule) {
+    return rule["name"].as_string() == name && rule["generate"].size() > 0;
+  });
+}
+
+// One version of each resource that can be listed and that the rule may match.
+std::vector<Resource> trigger_resources(const RulePlan& rule, const Catalog& catalog) {
+  std::vector<Resource> found;
+  for (const Catalog::Entry& entry : catalog.entries()) {
+    const Resource& resource = entry.resource;
+    if (!resource.subresource.empty() || !entry.allows("list") ||
+        (!rule.policy->ns.empty() && !resource.namespaced)) {
+      continue;
+    }
+    const auto wants = [&](const match::Interest& interest) {
+      return interest.kind.matches(resource.gvk(), "");
+    };
+    const auto is_same = [&](const Resource& other) {
+      return other.group == resource.group && other.plural == resource.plural;
+    };
+    if (std::ranges::any_of(rule.rule->interests, wants) && std::ranges::none_of(found, is_same)) {
+      found.push_back(resource);
+    }
+  }
+  return found;
+}
+
+bool names_its_kinds(const RulePlan& rule) {
+  return std::ranges::none_of(rule.rule->interests, [](const match::Interest& interest) {
+    return kube::has_wildcard(interest.kind.kind);
+  });
+}
+
+}  // namespace
+
+Result<void> PolicyWork::reconcile(const std::string& key) {
+  std::unique_lock lock(mutex_);
+  State& state = states_[key];
+  lock.unlock();
+
+  const auto plan = term_.shared.planner.current();
+  const Policy* policy = plan->set().find(key);
+  // Nothing can be known of what a policy that does not compile wants, so all stays as it is.
+  if (policy != nullptr && policy->fault) {
+    state.scanned.clear();
+    return {};
+  }
+  const auto needs_ledger = [](const RulePlan* rule) {
+    return rule->synchronized() || rule->rule->applies_to_existing;
+  };
+  const bool keeps_ledger =
+      policy != nullptr && std::ranges::any_of(plan->rules_of(*policy), needs_ledger);
+
+  USHER_CHECK(load(key, state));
+  const auto held = term_.ledger_of(key);
+  const Ledger previous = held ? *held : *state.stored;
+  USHER_TRY(const bool retired, retire(key, previous, policy));
+  if (!retired) {
+    term_.policies.add_after(key, 100ms);
+    return {};
+  }
+  if (keeps_ledger) return serve(*plan, *policy, previous, state);
+
+  USHER_CHECK(store(key, state, nullptr));
+  for (const RuleLedger& rule : previous.rules) {
+    term_.tracker.evaluate_all(RuleId::of(key, rule.name), Reason::kCheck);
+  }
+  if (policy != nullptr && !plan->rules_of(*policy).empty()) {
+    term_.publish({.policy = key});  // so that its end is noticed, and its watches stopped
+    state = {.stored = Ledger()};
+    return {};
+  }
+  term_.retract(key);
+  term_.watches.release(key);
+  lock.lock();
+  states_.erase(key);
+  return {};
+}
+
+Result<void> PolicyWork::load(const std::string& key, State& state) {
+  const std::string name = Ledger::name_for(key);
+  const auto cached = term_.shared.ledgers->find(term_.shared.options.ns, name);
+  const std::string_view version =
+      cached ? (*cached)["metadata"]["resourceVersion"].as_string() : "";
+  if (state.stored && version == state.stored_version) return {};
+  const auto found = term_.api.get(Ledger::resource(), term_.shared.options.ns, name);
+  if (!found && found.error().reason != "NotFound") {
+    return fail("cannot read the policy's ledger: " + found.error().message);
+  }
+  state.stored = found ? Ledger::from_object(found->value()) : Ledger();
+  state.stored_version = found ? (*found)["metadata"]["resourceVersion"].as_string() : "";
+  return {};
+}
+
+Result<void> PolicyWork::store(const std::string& key, State& state, const Ledger* ledger) {
+  const Resource resource = Ledger::resource();
+  const std::string& ns = term_.shared.options.ns;
+  const std::string name = Ledger::name_for(key);
+  if (ledger == nullptr ? state.stored_version.empty() : *ledger == *state.stored) return {};
+  state.stored.reset();
+  if (ledger == nullptr) {
+    const auto removed = term_.api.remove(resource, ns, name);
+    return removed || removed.error().not_found() ? Result<void>() : to_result(removed);
+  }
+  Arena arena;
+  const Value object = make_object(
+      {{"apiVersion", make_string(resource.gvk().api_version(), arena)},
+       {"kind", Value::string(resource.kind)},
+       {"metadata", make_object({{"name", Value::string(name)},
+                                 {"namespace", Value::string(ns)},
+                                 {"resourceVersion", Value::string(state.stored_version)}},
+                                arena)},
+       {"spec", ledger->to_spec(arena)}},
+      arena);
+  USHER_TRY(const Document written,
+            to_result(state.stored_version.empty() ? term_.api.create(resource, object)
+                                                   : term_.api.update(resource, object)));
+  state.stored = *ledger;
+  state.stored_version = written["metadata"]["resourceVersion"].as_string();
+  return {};
+}
+
+// Deals with the rules that `policy`, which may be null, no longer has. False when it is too early.
+Result<bool> PolicyWork::retire(const std::string& key, const Ledger& previous,
+                                const Policy* policy) {
+  for (const RuleLedger& rule : previous.rules) {
+    if (policy != nullptr && has_rule(policy->source.value(), rule.name)) continue;
+    if (!rule.cascade) continue;
+    // Deleting is not to be done on the word of a cache, nor while a worker may still create.
+    USHER_TRY(const Document live, term_.read_policy(key));
+    if (has_rule(live.value(), rule.name) ||
+        term_.shared.planner.still_in_use(RuleId::of(key, rule.name))) {
+      return false;
+    }
+    USHER_CHECK(withdraw_all(key, rule));
+  }
+  return true;
+}
+
+Result<void> PolicyWork::withdraw_all(const std::string& key, const RuleLedger& rule) {
+  const RuleId id = RuleId::of(key, rule.name);
+  Attempt<> worst;
+  for (const auto& [api_version, kind] : rule.kinds) {
+    const auto resource = term_.shared.cluster.discovery.resolve(api_version, kind);
+    if (!resource && resource.error().not_found()) continue;
+    USHER_CHECK(to_result(resource));
+    USHER_TRY(const ObjectList made,
+              to_result(term_.api.list(*resource, {namespace_in(key), id.label_selector()})));
+    for (const Document& object : made.items) {
+      const auto owner = Owner::of(object.value());
+      if (!owner || owner->source || (owner->mark && owner->mark->target != rule.target)) continue;
+      keep_worst(worst, term_.writer.withdraw(*resource, object.value(), *owner));
+    }
+  }
+  if (!worst) return fail(worst.error().message);
+  return {};
+}
+
+// Starts the rule's watches, and adds to `summary` all that should lead to a new scan by changing.
+PolicyWork::Sight PolicyWork::look(const RulePlan& rule, RuleLedger* entry, std::string& summary) {
+  const auto catalog = term_.shared.cluster.discovery.catalog();
+  Sight sight{.triggers = trigger_resources(rule, *catalog)};
+  for (const Resource& resource : sight.triggers) summary += " " + resource.plural;
+  if (entry == nullptr) return sight;
+
+  const std::string key = rule.policy->key();
+  std::vector<std::shared_ptr<Cache>> triggers;
+  if (names_its_kinds(rule)) {
+    for (const Resource& resource : sight.triggers) {
+      triggers.push_back(term_.watches.need(key, Role::kTrigger, resource, rule.policy->ns));
+    }
+  }
+  for (const auto& [api_version, kind] : entry->kinds) {
+    if (const auto resource = catalog->find(api_version, kind)) {
+      sight.downstream.push_back(
+          term_.watches.need(key, Role::kDownstream, *resource, rule.policy->ns));
+    }
+  }
+  const auto loaded = [&](const std::shared_ptr<Cache>& cache) {
+    const bool synced = cache->wait_synced(term_.api.stop_token(), 30s);
+    summary += fmt::format(" {}={}", cache->spec().resource.plural, synced);
+    return synced;
+  };
+  entry->followed =
+      std::ranges::count_if(triggers, loaded) == std::ssize(triggers) && !triggers.empty();
+  std::ranges::for_each(sight.downstream, loaded);
+  return sight;
+}
+
+// A scan must wait for the webhook, or a trigger created in between would be seen by neither.
+bool PolicyWork::in_force(const Policy& policy, const State& state) const {
+  if (Clock::now() - state.spec_seen > kLongestWaitForReady) return true;
+  const Document live = term_.read_policy(policy.key()).value_or(Document());
+  return std::ranges::any_of(live["status"]["conditions"].items(), [&](Value condition) {
+    return condition["type"].as_string() == "Ready" && condition["status"].as_string() == "True" &&
+           condition["observedGeneration"].as_int(generation_of(policy)) >= generation_of(policy);
+  });
+}
+
+Result<void> PolicyWork::serve(const Plan& plan, const Policy& policy, const Ledger& previous,
+                               State& state) {
+  const std::string key = policy.key();
+  const std::string spec = spec_of(policy.source.value());
+  if (std::exchange(state.spec, spec) != spec) state.spec_seen = Clock::now();
+
+  const std::vector<const RulePlan*> rules = plan.rules_of(policy);
+  Ledger ledger =
+      term_.publish(Ledger::of(policy, rules, previous, std::chrono::system_clock::now()));
+  for (const RuleLedger& rule : previous.rules) {
+    if (ledger.find(rule.name) == nullptr) {
+      term_.tracker.evaluate_all(RuleId::of(key, rule.name), Reason::kCheck);
+    }
+  }
+  std::string summary = spec + (may_recreate(policy) ? " recreate" : "");
+  Sights sights;
+  for (const RulePlan* rule : rules) {
+    const auto entry = std::ranges::find(ledger.rules, rule->rule->name, &RuleLedger::name);
+    sights.emplace_back(rule,
+                        look(*rule, entry == ledger.rules.end() ? nullptr : &*entry, summary));
+  }
+  if (term_.api.stop_token().stop_requested()) return {};
+  // Stored before the scan writes anything, so that what it makes can always be found again.
+  ledger = term_.publish(std::move(ledger));
+  USHER_CHECK(store(key, state, &ledger));
+
+  const bool changed = ledger.scanned_generation != generation_of(policy);
+  if (summary != state.scanned) {
+    if (changed && !in_force(policy, state)) {
+      term_.policies.add_after(key, 100ms);
+      return {};
+    }
+    const bool first = changed && state.backfilled != spec;
+    const auto backfill = first ? std::make_shared<int>() : nullptr;
+    // Before any scan, the objects are Kyverno's or there are none: the policy has not changed.
+    const Reason reason = first && ledger.scanned_generation > 0 ? Reason::kPolicy : Reason::kCheck;
+    for (const auto& [rule, sight] : sights)
+      USHER_CHECK(scan(plan, *rule, sight, reason, backfill));
+    state.scanned = summary;
+    if (first) {
+      state.backfilled = spec;
+      state.backfill = backfill;
+    }
+  }
+  if (!changed) return {};
+  if (!state.backfill.expired()) {
+    term_.policies.add_after(key, 500ms);
+    return {};
+  }
+  ledger.scanned_generation = generation_of(policy);
+  ledger = term_.publish(std::move(ledger));
+  return store(key, state, &ledger);
+}
+
+Result<void> PolicyWork::scan(const Plan& plan, const RulePlan& rule, const Sight& sight,
+                              Reason reason, const std::shared_ptr<void>& backfill) {
+  const bool to_existing = backfill && rule.rule->applies_to_existing;
+  if (!rule.synchronized() && !to_existing) return {};
+  for (const auto& cache : sight.downstream) {
+    for (const Document& object : cache->list(rule.policy->ns)) {
+      const auto owner = Owner::of(object.value());
+      if (owner && owner->rule == rule.id) {
+        term_.tracker.saw(owner->trigger, {rule.id, cache->spec().resource, object}, false);
+      }
+    }
+  }
+
+  const std::string& own_namespace = term_.shared.options.ns;
+  const auto visit = [&](Value object) {
+    const Trigger trigger = Trigger::of(object);
+    const bool applies = rule.synchronized() && term_.tracker.applies(rule.id, trigger);
+    // What it makes there could cut usher off, and what the policy itself made could make a loop.
+    const auto is_spared = [&] {
+      const auto owner = Owner::of(object);
+      return (trigger.ref.kind == "Namespace" ? trigger.ref.name : trigger.ref.ns) ==
+                 own_namespace ||
+             (owner && owner->rule == rule.id);
+    };
+    if (!applies && to_existing && !is_spared() && term_.fits(plan, rule, object)) {
+      term_.tracker.backfill(trigger,
+                             {rule.id, Occasion::unprompted(kube::Operation::kCreate), backfill});
+    } else if (applies || (rule.synchronized() && term_.takes(plan, rule, object))) {
+      term_.tracker.evaluate(trigger, rule.id, reason);
+    }
+  };
+  for (const Resource& resource : sight.triggers) {
+    const auto listed =
+        term_.api.for_each(resource, {.ns = rule.policy->ns, .metadata_only = true}, visit);
+    if (listed) continue;
+    if (listed.error().transient() || listed.error().expired()) return fail(listed.error().message);
+    if (to_existing && names_its_kinds(rule)) {
+      term_.report(rule, {}, "cannot list the existing triggers: " + listed.error().message);
+    }
+  }
+  // This reaches the triggers that have gone, too.
+  if (rule.synchronized()) term_.tracker.evaluate_all(rule.id, Reason::kCheck);
+  return {};
+}
+
+}  // namespace usher::cluster::generator

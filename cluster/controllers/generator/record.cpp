@@ -1,0 +1,236 @@
+#include "cluster/controllers/generator/record.h"
+
+#include <algorithm>
+#include <random>
+
+#include <fmt/core.h>
+
+#include "cluster/client/timestamp.h"
+#include "cluster/client/waiting.h"
+#include "cluster/controllers/generator/digest.h"
+#include "engine/value/build.h"
+#include "engine/value/json.h"
+
+namespace usher::cluster::generator {
+namespace {
+
+using kube::Operation;
+using namespace std::chrono_literals;
+
+constexpr std::size_t kMostRequests = 32;
+constexpr std::size_t kLargestRecord = 1 << 20;  // etcd takes 1.5 MiB
+
+std::string text(Value value) { return std::string(value.as_string()); }
+
+bool has_rule(const Occasion& request, const PendingRule& rule) {
+  return std::ranges::any_of(request.rules, [&](const PendingRule& other) {
+    return other.policy == rule.policy && other.rule == rule.rule;
+  });
+}
+
+bool has_all_rules(const Occasion& request, const Occasion& other) {
+  return std::ranges::all_of(other.rules,
+                             [&](const PendingRule& rule) { return has_rule(request, rule); });
+}
+
+bool same_write(const Occasion& a, const Occasion& b) {
+  return !a.is_for_subresource() && a.before == b.before && a.after == b.after &&
+         a.operation() == b.operation() && !b.is_for_subresource() &&
+         a.request["userInfo"] == b.request["userInfo"] && has_all_rules(a, b);
+}
+
+std::size_t size_of(const std::vector<Occasion>& requests) {
+  std::size_t bytes = 0;
+  for (const Occasion& request : requests) bytes += to_json(request.request.value()).size();
+  return bytes;
+}
+
+// Folds the oldest request into the next one with its operation. False when all differ.
+bool fold_oldest(std::vector<Occasion>& requests) {
+  for (auto oldest = requests.begin(); oldest != requests.end(); ++oldest) {
+    const auto heir = std::find_if(oldest + 1, requests.end(), [&](const Occasion& later) {
+      return later.operation() == oldest->operation() &&
+             later.request["subResource"] == oldest->request["subResource"];
+    });
+    if (heir == requests.end()) continue;
+    for (const PendingRule& rule : oldest->rules) {
+      if (!has_rule(*heir, rule)) heir->rules.push_back(rule);
+    }
+    requests.erase(oldest);
+    return true;
+  }
+  return false;
+}
+
+Document with_metadata_alone(const Document& request) {
+  Arena arena;
+  Value smaller = request.value();
+  for (const char* key : {"object", "oldObject"}) {
+    const Value object = request[key];
+    if (object.is_null()) continue;
+    smaller = with(smaller, key,
+                   make_object({{"apiVersion", object["apiVersion"]},
+                                {"kind", object["kind"]},
+                                {"metadata", without(object["metadata"], "annotations", arena)}},
+                               arena),
+                   arena);
+  }
+  return Document::copy_of(smaller);
+}
+
+}  // namespace
+
+Occasion Occasion::now(Document request) {
+  std::random_device random;
+  return {.id = fmt::format("{:08x}{:08x}", random(), random()),
+          .time = std::chrono::system_clock::now(),
+          .request = std::move(request)};
+}
+
+Occasion Occasion::unprompted(Operation operation) {
+  Arena arena;
+  return now(Document::copy_of(
+      make_object({{"operation", Value::string(kube::to_string(operation))}}, arena)));
+}
+
+Operation Occasion::operation() const {
+  return kube::parse_operation(request["operation"].as_string()).value_or(Operation::kCreate);
+}
+
+Value Occasion::subject(Value live) const {
+  const Value recorded = request[operation() == Operation::kDelete ? "oldObject" : "object"];
+  return recorded.is_null() ? live : recorded;
+}
+
+Resource Record::resource() {
+  return namespaced_resource("usher.internal/v1", "PendingTrigger", "pendingtriggers");
+}
+
+Record Record::from_object(const Document& object) {
+  const Value trigger = object["spec"]["trigger"];
+  Record record{.trigger = {{text(trigger["apiVersion"]), text(trigger["kind"]),
+                             text(trigger["namespace"]), text(trigger["name"])},
+                            text(trigger["uid"])},
+                .version = text(object["metadata"]["resourceVersion"])};
+  for (const Value entry : object["spec"]["requests"].items()) {
+    Occasion request{
+        .id = text(entry["id"]),
+        .time = parse_time(entry["time"].as_string()).value_or(std::chrono::system_clock::now()),
+        .before = text(entry["before"]),
+        .after = text(entry["after"]),
+        .request = Document::copy_of(entry["request"])};
+    for (const Value rule : entry["rules"].items()) {
+      request.rules.push_back(
+          {text(rule["policy"]), rule["generation"].as_int(), text(rule["rule"])});
+    }
+    record.requests.push_back(std::move(request));
+  }
+  return record;
+}
+
+Value Record::to_object(std::string_view ns, Arena& arena) const {
+  ArrayBuilder entries(arena);
+  for (const Occasion& request : requests) {
+    ArrayBuilder rules(arena);
+    for (const PendingRule& rule : request.rules) {
+      rules.push(make_object({{"policy", Value::string(rule.policy)},
+                              {"generation", Value::integer(rule.generation)},
+                              {"rule", Value::string(rule.rule)}},
+                             arena));
+    }
+    entries.push(make_object({{"id", Value::string(request.id)},
+                              {"time", make_string(format_time(request.time), arena)},
+                              {"before", Value::string(request.before)},
+                              {"after", Value::string(request.after)},
+                              {"rules", rules.build()},
+                              {"request", request.request.value()}},
+                             arena));
+  }
+  const Value reference = make_object({{"apiVersion", Value::string(trigger.ref.api_version)},
+                                       {"kind", Value::string(trigger.ref.kind)},
+                                       {"namespace", Value::string(trigger.ref.ns)},
+                                       {"name", Value::string(trigger.ref.name)},
+                                       {"uid", Value::string(trigger.uid)}},
+                                      arena);
+  return make_object(
+      {{"apiVersion", make_string(resource().gvk().api_version(), arena)},
+       {"kind", make_string(resource().kind, arena)},
+       {"metadata", make_object({{"name", make_string(trigger.key(), arena)},
+                                 {"namespace", Value::string(ns)},
+                                 {"resourceVersion", Value::string(version)}},
+                                arena)},
+       {"spec", make_object({{"trigger", reference}, {"requests", entries.build()}}, arena)}},
+      arena);
+}
+
+void Record::add(Occasion request) {
+  std::erase_if(requests, [&](const Occasion& earlier) { return same_write(request, earlier); });
+  requests.push_back(std::move(request));
+  while (requests.size() > kMostRequests || size_of(requests) > kLargestRecord) {
+    if (!fold_oldest(requests)) break;
+  }
+  for (Occasion& kept : requests) {
+    if (size_of(requests) > kLargestRecord) kept.request = with_metadata_alone(kept.request);
+  }
+}
+
+Fate Record::fate_of(std::size_t request, Value live) const {
+  const Occasion& asked = requests[request];
+  if (asked.is_for_subresource()) return Fate::kStored;
+  if (asked.operation() == Operation::kDelete) {
+    return live.is_null() || live["metadata"]["deletionTimestamp"].is_string() ? Fate::kStored
+                                                                               : Fate::kNotYet;
+  }
+  if (live.is_null()) {
+    // A later request shows that it once existed.
+    const bool was_stored = asked.operation() != Operation::kCreate ||
+                            requests.back().operation() != Operation::kCreate;
+    return was_stored ? Fate::kOvertaken : Fate::kNotYet;
+  }
+  if (asked.operation() != Operation::kUpdate) return Fate::kStored;
+
+  const std::string state = state_digest(live);
+  const auto was_reached = [&](const Occasion& update, std::size_t from) {
+    return update.after == state ||
+           std::any_of(requests.begin() + static_cast<std::ptrdiff_t>(from), requests.end(),
+                       [&](const Occasion& later) { return later.before == update.after; });
+  };
+  if (was_reached(asked, request + 1)) return Fate::kStored;
+  if (asked.before == state) return Fate::kNotYet;
+  // The API server reviews a patch again after each conflict, and only the last attempt is stored.
+  for (std::size_t i = request + 1; i < requests.size(); ++i) {
+    if (was_reached(requests[i], i + 1) && has_all_rules(requests[i], asked))
+      return Fate::kOvertaken;
+  }
+  return Fate::kUnknown;
+}
+
+ApiResult<void> append_request(const Api& api, std::string_view ns, const Trigger& trigger,
+                               const Occasion& request, Clock::time_point deadline) {
+  const auto in_time = [&] {
+    return api.unthrottled().with_timeout(
+        std::chrono::duration_cast<std::chrono::milliseconds>(deadline - Clock::now()));
+  };
+  const Resource records = Record::resource();
+  Record record{trigger};
+  for (int attempt = 1;; ++attempt) {
+    record.add(request);
+    Arena arena;
+    const Value object = record.to_object(ns, arena);
+    const auto written = record.version.empty() ? in_time().create(records, object)
+                                                : in_time().update(records, object);
+    if (written) return {};
+    const ApiError& error = written.error();
+    const bool raced = error.code == 409 || (error.not_found() && !record.version.empty());
+    if ((!raced && !error.transient()) || Clock::now() >= deadline)
+      return tl::make_unexpected(error);
+    if (attempt > 1) sleep_for({}, Backoff{2ms, 100ms}.after(attempt));
+
+    const auto stored = in_time().get(records, ns, trigger.key());
+    record = stored ? Record::from_object(*stored) : Record{trigger};
+    // A write that got no answer may have been stored.
+    if (std::ranges::count(record.requests, request.id, &Occasion::id) > 0) return {};
+  }
+}
+
+}  // namespace usher::cluster::generator

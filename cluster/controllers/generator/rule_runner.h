@@ -1,0 +1,53 @@
+#pragma once
+#include <set>
+
+#include "cluster/controllers/generator/term.h"
+#include "engine/policy/result.h"
+
+namespace usher::cluster::generator {
+
+// Runs rules for one trigger, during one visit, and writes what they ask for.
+class RuleRunner {
+ public:
+  // `live` is the stored trigger, or null when it is gone. All must outlive the runner.
+  RuleRunner(Term& term, const Plan& plan, const Trigger& trigger, Value live, Memory& memory)
+      : term_(term), plan_(plan), trigger_(trigger), live_(live), memory_(memory) {}
+
+  // For an admitted request that was stored, or a backfill.
+  [[nodiscard]] Attempt<> run(const RulePlan& rule, const Occasion& occasion,
+                              Memory::Progress& progress);
+  // Brings what a synchronised rule made in line, with no new request.
+  [[nodiscard]] Attempt<> follow(const RulePlan& rule, Reason reason);
+  // Withdraws all that the rule made for this trigger, and forgets that it applies.
+  [[nodiscard]] Attempt<> withdraw(const RuleId& rule);
+
+ private:
+  using Keys = std::set<ObjectKey>;
+
+  Attempt<RuleResults> evaluate(const RulePlan& rule, const Occasion& occasion, Value object,
+                                Arena& arena) const;
+  Attempt<> failure_of(const RulePlan& rule, const RuleResult& result) const;
+  Attempt<Wanted> want(const RulePlan& rule, const generate::Generated& generated,
+                       Arena& arena) const;
+  void follow_sources(const RulePlan& rule, const RuleResult& result, Clock::time_point read_at);
+
+  Attempt<> mutate(const RulePlan& rule, const Occasion& occasion, Memory::Progress& progress);
+  Attempt<> generate_once(const RulePlan& rule, const Occasion& occasion);
+
+  Attempt<> synchronize(const RulePlan& rule, const Occasion& occasion, Reason reason,
+                        bool is_new_request);
+  Attempt<> lapse(const RulePlan& rule, const Occasion& occasion, bool is_new_request);
+  Attempt<> converge(const RulePlan& rule, Wanted wanted, Reason reason);
+  Attempt<> prune(const RulePlan& rule, const Keys& wanted, bool complete);
+  Attempt<> restore(const RulePlan& rule);
+  Attempt<> withdraw(const ObjectKey& key, const std::function<Attempt<bool>(const Owner&)>& goes);
+  Keys made_by(const RuleId& rule) const;
+
+  Term& term_;
+  const Plan& plan_;
+  const Trigger& trigger_;
+  const Value live_;
+  Memory& memory_;
+};
+
+}  // namespace usher::cluster::generator

@@ -1,0 +1,45 @@
+#pragma once
+#include <string>
+#include <string_view>
+
+#include "cluster/client/error.h"
+#include "cluster/controllers/generator/ownership.h"
+
+namespace usher::cluster::generator {
+
+// Why a rule's work is not done. Of two setbacks, the one listed first decides what happens next.
+struct Setback {
+  enum class Kind {
+    kRaced,        // somebody else wrote first: try again at once
+    kUnreachable,  // the API server's trouble, which is never a reason to give up
+    kBraked,       // in a write fight
+    kRefused,      // it may work later, once somebody has fixed something
+    kNoNamespace,  // the target's namespace is absent, or on its way out
+    kNoSource,     // a watch says when the source appears
+    kHopeless,     // the same input always fails
+  };
+
+  Kind kind;
+  std::string message;  // safe to log
+
+  static Setback of(const ApiError& error, std::string_view verb, const ObjectKey& object);
+};
+
+template <class T = void>
+using Attempt = tl::expected<T, Setback>;
+
+[[nodiscard]] inline tl::unexpected<Setback> setback(Setback::Kind kind, std::string message) {
+  return tl::make_unexpected(Setback{kind, std::move(message)});
+}
+
+template <class T>
+[[nodiscard]] Attempt<T> attempt(ApiResult<T> result, std::string_view verb,
+                                 const ObjectKey& object) {
+  return std::move(result).map_error(
+      [&](const ApiError& error) { return Setback::of(error, verb, object); });
+}
+
+// Keeps in `worst` whichever of the two decides.
+void keep_worst(Attempt<>& worst, Attempt<> other);
+
+}  // namespace usher::cluster::generator

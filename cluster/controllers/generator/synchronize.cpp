@@ -1,0 +1,239 @@
+// The part of RuleRunner for rules with `synchronize`.
+#include <algorithm>
+
+#include "cluster/controllers/generator/digest.h"
+#include "cluster/controllers/generator/rule_runner.h"
+#include "engine/value/build.h"
+
+namespace usher::cluster::generator {
+namespace {
+
+using kube::Operation;
+
+bool is_terminating(Value object) { return object["metadata"]["deletionTimestamp"].is_string(); }
+
+// An exception is not a reason to take back what a rule made.
+bool has_lapsed(const RuleResults& results) {
+  return std::ranges::all_of(results, [](const RuleResult& result) {
+    return result.outcome == Outcome::kSkip && result.exceptions.empty() &&
+           result.clone_queries.empty();
+  });
+}
+
+Document without_managed_fields(Value object) {
+  Arena arena;
+  return Document::copy_of(
+      with(object, "metadata", without(object["metadata"], "managedFields", arena), arena));
+}
+
+// Other controllers add annotations, so only the mark among them counts.
+bool differs(Value actual, Value baseline, bool only_its_fields) {
+  Arena arena;
+  const Value shape = with_path(baseline, {"metadata", "annotations"},
+                                make_object({{kMarkAnnotation, Value()}}, arena), arena);
+  return actual.is_null() || content_digest(actual, shape, only_its_fields) !=
+                                 content_digest(baseline, shape, only_its_fields);
+}
+
+}  // namespace
+
+RuleRunner::Keys RuleRunner::made_by(const RuleId& rule) const {
+  Keys keys;
+  for (const auto& [key, made] : memory_.downstream) {
+    if (made.rule == rule) keys.insert(key);
+  }
+  return keys;
+}
+
+Attempt<> RuleRunner::follow(const RulePlan& rule, Reason reason) {
+  std::optional<Occasion> occasion = memory_.rules[rule.id];
+  if (!occasion) {
+    // Without its request the rule would make something else, so its objects keep their content.
+    const bool needs_request = rule.reads_user || rule.reads_old_object;
+    if (needs_request ||
+        (rule.unrepeatable && reason < Reason::kPolicy && !made_by(rule.id).empty())) {
+      return restore(rule);
+    }
+    occasion = Occasion::unprompted(rule.runs_on(Operation::kCreate) ? Operation::kCreate
+                                                                     : Operation::kUpdate);
+  }
+  return synchronize(rule, *occasion, reason, false);
+}
+
+Attempt<> RuleRunner::synchronize(const RulePlan& rule, const Occasion& occasion, Reason reason,
+                                  bool is_new_request) {
+  if (is_terminating(live_)) return {};
+  memory_.rules.try_emplace(rule.id);
+  Arena arena;
+  const Clock::time_point read_at = Clock::now();
+  const Value subject = rule.follows_state() ? live_ : occasion.subject(live_);
+  USHER_TRY(const RuleResults results, evaluate(rule, occasion, subject, arena));
+  if (has_lapsed(results)) return lapse(rule, occasion, is_new_request);
+  if (!rule.follows_state()) memory_.rules[rule.id] = occasion;
+
+  const RuleResult& result = results.front();
+  follow_sources(rule, result, read_at);
+  Attempt<> worst = failure_of(rule, result);
+  bool complete = result.outcome != Outcome::kError && result.exceptions.empty();
+  Keys wanted_keys;
+  for (const generate::Generated& generated : result.generated) {
+    Attempt<Wanted> wanted = want(rule, generated, arena);
+    complete = complete && wanted.has_value();
+    keep_worst(worst, std::move(wanted).and_then([&](Wanted object) -> Attempt<> {
+      const bool onto_itself = object.key == ObjectKey::of(generated.source);
+      if (onto_itself || !wanted_keys.insert(object.key).second) return {};
+      return converge(rule, std::move(object), reason);
+    }));
+  }
+  keep_worst(worst, prune(rule, wanted_keys, complete));
+  return worst;
+}
+
+// The rule wants nothing for the trigger.
+Attempt<> RuleRunner::lapse(const RulePlan& rule, const Occasion& occasion, bool is_new_request) {
+  if (rule.follows_state()) return withdraw(rule.id);
+  if (made_by(rule.id).empty()) {
+    memory_.rules.erase(rule.id);
+    return {};
+  }
+  if (!is_new_request) return restore(rule);
+  // Only a change of the trigger counts, and not another user, operation or state of the cluster: a
+  // precondition may well ask that the generated object does not exist yet.
+  const Value earlier = occasion.request["oldObject"];
+  if (earlier.is_null()) return {};
+  Arena arena;
+  USHER_TRY(const RuleResults results, evaluate(rule, occasion, earlier, arena));
+  if (has_lapsed(results)) return {};
+  USHER_CHECK(failure_of(rule, results.front()).or_else([](const Setback& why) -> Attempt<> {
+    return why.kind == Setback::Kind::kNoSource ? Attempt<>() : tl::make_unexpected(why);
+  }));
+  return withdraw(rule.id);
+}
+
+Attempt<> RuleRunner::converge(const RulePlan& rule, Wanted wanted, Reason reason) {
+  term_.learn(rule, wanted.resource);
+  const ObjectKey key = wanted.key;
+  const Resource resource = wanted.resource;
+  const auto known = memory_.downstream.find(key);
+  const Document baseline = known == memory_.downstream.end() ? Document() : known->second.baseline;
+  const Value trusted =
+      known != memory_.downstream.end() && known->second.trusted ? baseline.value() : Value();
+  const auto keep = [&](Document object) {
+    memory_.downstream[key] = {rule.id, resource, std::move(object), true};
+    return Attempt<>();
+  };
+  if (const auto cached = term_.watches.cached(resource, key);
+      cached && wanted.is_met_by(cached->value(), trusted)) {
+    return keep(*cached);
+  }
+
+  USHER_TRY(const Document stored, term_.writer.read(resource, key));
+  const Value actual = stored.value();
+  if (wanted.is_met_by(actual, trusted)) return keep(without_managed_fields(actual));
+  if (is_terminating(actual)) {
+    term_.tracker.await_vacancy(trigger_, rule.id, key);
+    return {};
+  }
+  const auto owner = Owner::of(actual);
+  const bool is_anothers = owner && (owner->rule != rule.id || owner->trigger.uid != trigger_.uid);
+  if (is_anothers && reason != Reason::kTrigger &&
+      plan_.find_synchronized(owner->rule) != nullptr &&
+      term_.tracker.knows_name_of(owner->trigger)) {
+    memory_.downstream.erase(key);
+    term_.tracker.await_vacancy(trigger_, rule.id, key);
+    return {};
+  }
+
+  const auto earlier = Owner::of(baseline.value());
+  const bool same_object =
+      !actual.is_null() && kube::uid_of(actual) == kube::uid_of(baseline.value());
+  if (const auto& last = same_object ? earlier : owner) {
+    wanted.mark.taken_over = last->mark && last->mark->taken_over;
+  } else {
+    wanted.mark.taken_over = !actual.is_null() && !wanted.has_content_of(actual);
+  }
+  // Only writing the same thing again can be a fight.
+  if (earlier && earlier->mark && earlier->mark->wanted == wanted.mark.wanted) {
+    USHER_CHECK(term_.brake.pass(key));
+  }
+  USHER_TRY(const Document written, term_.writer.converge(std::move(wanted), actual));
+  if (actual.is_null()) term_.report_success(rule, written.value());
+  return keep(without_managed_fields(written.value()));
+}
+
+// Withdraws what the rule made and no longer wants. `complete` says that `wanted` lacks nothing.
+Attempt<> RuleRunner::prune(const RulePlan& rule, const Keys& wanted, bool complete) {
+  const auto goes = [&](const Owner& owner) -> Attempt<bool> {
+    // What an earlier version of the rule made under other names is no longer kept in step.
+    if (!owner.mark || owner.mark->target != rule.target) return false;
+    if (complete && rule.follows_state()) return true;
+    if (!owner.source) return false;
+    const auto resource = term_.shared.cluster.discovery.catalog()->find(owner.source->api_version,
+                                                                         owner.source->kind);
+    if (!resource || (!rule.policy->ns.empty() && owner.source->ns != rule.policy->ns))
+      return false;
+    USHER_TRY(const Document source,
+              term_.writer.read(*resource, {resource->group, resource->kind, owner.source->ns,
+                                            owner.source->name}));
+    return source.value().is_null();
+  };
+  Attempt<> worst;
+  for (const ObjectKey& key : made_by(rule.id)) {
+    if (!wanted.contains(key)) keep_worst(worst, withdraw(key, goes));
+  }
+  return worst;
+}
+
+Attempt<> RuleRunner::restore(const RulePlan& rule) {
+  const bool partial = rule.policy->server_side_apply;
+  const auto put_back = [&](const ObjectKey& key, Downstream& made) -> Attempt<> {
+    const Value baseline = made.baseline.value();
+    const auto cached = term_.watches.cached(made.resource, key);
+    if (cached && !differs(cached->value(), baseline, partial)) return {};
+    USHER_TRY(const Document actual, term_.writer.read(made.resource, key));
+    if (!differs(actual.value(), baseline, partial) || is_terminating(actual.value())) return {};
+    if (const auto owner = Owner::of(actual.value());
+        owner && owner->mark && (owner->rule != rule.id || owner->trigger.uid != trigger_.uid)) {
+      return {};
+    }
+    USHER_CHECK(term_.brake.pass(key));
+    USHER_TRY(const Document written,
+              term_.writer.restore(made.resource, baseline, actual.value(), partial));
+    made.baseline = without_managed_fields(written.value());
+    return {};
+  };
+  if (is_terminating(live_)) return {};
+  Attempt<> worst;
+  for (const ObjectKey& key : made_by(rule.id)) {
+    Downstream& made = memory_.downstream.at(key);
+    const auto owner = Owner::of(made.baseline.value());
+    if (owner && owner->mark && owner->mark->target != rule.target) continue;
+    keep_worst(worst, put_back(key, made));
+  }
+  return worst;
+}
+
+Attempt<> RuleRunner::withdraw(const ObjectKey& key,
+                               const std::function<Attempt<bool>(const Owner&)>& goes) {
+  const Downstream& made = memory_.downstream.at(key);
+  USHER_TRY(const Document actual, term_.writer.read(made.resource, key));
+  const auto owner = Owner::of(actual.value());
+  if (owner && owner->rule == made.rule && owner->trigger.uid == trigger_.uid) {
+    USHER_TRY(const bool unwanted, goes(*owner));
+    if (!unwanted) return {};
+    USHER_CHECK(term_.writer.withdraw(made.resource, actual.value(), *owner));
+  }
+  memory_.downstream.erase(key);
+  return {};
+}
+
+Attempt<> RuleRunner::withdraw(const RuleId& rule) {
+  Attempt<> worst;
+  for (const ObjectKey& key : made_by(rule)) {
+    keep_worst(worst, withdraw(key, [](const Owner&) { return true; }));
+  }
+  if (worst) memory_.rules.erase(rule);
+  return worst;
+}
+
+}  // namespace usher::cluster::generator

@@ -1,0 +1,320 @@
+#include "cluster/controllers/generator/trigger_work.h"
+
+#include <algorithm>
+
+#include "cluster/controllers/generator/digest.h"
+#include "cluster/controllers/generator/rule_runner.h"
+
+namespace usher::cluster::generator {
+namespace {
+
+using namespace std::chrono_literals;
+using Trouble = Setback::Kind;
+
+// An API server gives up on a write 34 seconds after it began.
+constexpr auto kLongestWrite = 40s;
+// How long a refusal is tried again. A mutation that comes much later would be a surprise.
+constexpr auto kPatienceForGenerate = 24h;
+constexpr auto kPatienceForMutate = 1min;
+constexpr auto kPatienceForTrigger = 10min;  // that cannot be read
+// How long an object of the same name has to take over what its forerunner generated.
+constexpr auto kHandover = 1s;
+// For what no watch may tell us, for want of rights.
+constexpr auto kLookForSource = 5min;
+constexpr auto kLookForEnd = 10s;
+constexpr int kRaces = 5;
+
+// Whether more than `limit` has passed since the first call with this `start`.
+bool has_lasted(std::optional<Clock::time_point>& start, Clock::duration limit) {
+  if (!start) start = Clock::now();
+  return Clock::now() - *start > limit;
+}
+
+class Visit {
+ public:
+  Visit(Term& term, std::string key, std::optional<Record> record)
+      : term_(term),
+        key_(std::move(key)),
+        record_(std::move(record)),
+        turn_(term.tracker.begin(key_, record_ ? &record_->trigger : nullptr)),
+        plan_(term.shared.planner.current()),
+        memory_(*turn_.memory) {}
+  Visit(const Visit&) = delete;
+  Visit& operator=(const Visit&) = delete;
+  ~Visit() { term_.tracker.end(key_, record_.has_value()); }
+
+  Result<void> run() {
+    take_stock();
+    if (!record_ && memory_.due.empty() && memory_.backfills.empty()) return {};
+    // An object that Kyverno made names its trigger by uid alone. Unless a scan finds that uid,
+    // nothing proves that the trigger is gone rather than restored from a backup.
+    if (turn_.trigger.ref.name.empty()) return {};
+    if (const Attempt<> read = read_trigger(); !read) return without_trigger(read.error());
+    memory_.unreadable_since.reset();
+
+    RuleRunner runner(term_, *plan_, turn_.trigger, live_.value(), memory_);
+    if (record_) run_requests(runner);
+    run_backfills(runner);
+    keep_in_step(runner);
+    if (retry_) return fail(*retry_);
+    return {};
+  }
+
+ private:
+  // Forgets rules that are no longer synchronised, and turns edits into work.
+  void take_stock() {
+    const auto unsynchronized = [&](const RuleId& id) {
+      return plan_->find_synchronized(id) == nullptr;
+    };
+    std::erase_if(memory_.rules, [&](const auto& entry) { return unsynchronized(entry.first); });
+    std::erase_if(memory_.downstream,
+                  [&](const auto& entry) { return unsynchronized(entry.second.rule); });
+    std::erase_if(memory_.due,
+                  [&](const auto& entry) { return !memory_.rules.contains(entry.first); });
+    for (const ObjectKey& key : std::exchange(memory_.edited, {})) {
+      const auto found = memory_.downstream.find(key);
+      if (found == memory_.downstream.end()) continue;
+      const Downstream& made = found->second;
+      const auto cached = term_.watches.cached(made.resource, key);
+      const bool our_own_write =
+          made.trusted && cached &&
+          state_digest(cached->value()) == state_digest(made.baseline.value());
+      if (!our_own_write) memory_.due.try_emplace(made.rule, Reason::kEdited);
+    }
+
+    std::set<std::string> occasions;
+    const auto expect = [&](const Occasion& occasion, const RuleId& rule) {
+      occasions.insert(occasion.id);
+      if (!unsynchronized(rule)) term_.tracker.enrol(turn_.trigger, rule);
+    };
+    for (const Backfill& job : memory_.backfills) expect(job.occasion, job.rule);
+    if (record_) {
+      for (const Occasion& request : record_->requests) {
+        for (const PendingRule& rule : request.rules) expect(request, rule.id());
+      }
+    }
+    const auto is_over = [&](const auto& entry) { return !occasions.contains(entry.first); };
+    std::erase_if(memory_.progress, is_over);
+    std::erase_if(memory_.not_stored_since, is_over);
+  }
+
+  Attempt<> read_trigger() {
+    kube::ObjectRef& ref = turn_.trigger.ref;
+    if (turn_.trigger.uid.empty()) return {};
+    auto resource = term_.shared.cluster.discovery.resolve(ref.api_version, ref.kind);
+    if (!resource && resource.error().not_found()) {
+      const std::string group(kube::GroupVersionKind::of(ref.api_version, ref.kind).group);
+      const auto others =
+          term_.shared.cluster.discovery.catalog()->matching({group, "*", ref.kind});
+      if (others.empty()) return setback(Trouble::kRefused, resource.error().message);
+      resource = others.front();
+      ref.api_version = resource->gvk().api_version();
+    }
+    if (!resource) return setback(Trouble::kUnreachable, resource.error().message);
+    USHER_TRY(const Document stored,
+              term_.writer.read(*resource, {resource->group, ref.kind, ref.ns, ref.name}));
+    (kube::uid_of(stored.value()) == turn_.trigger.uid ? live_ : namesake_) = stored;
+    return {};
+  }
+
+  Result<void> without_trigger(const Setback& why) {
+    // Time in which nothing could be seen does not count towards a request's never being stored.
+    memory_.not_stored_since.clear();
+    if (why.kind != Trouble::kRefused) return fail(why.message);
+    if (record_ && !memory_.unreadable_since) {
+      for (const Occasion& request : record_->requests) {
+        for (const PendingRule& pending : request.rules) {
+          if (const RulePlan* rule = plan_->find(pending.id())) {
+            term_.report(*rule, turn_.trigger, why.message);
+          }
+        }
+      }
+    }
+    if (!has_lasted(memory_.unreadable_since, kPatienceForTrigger)) return fail(why.message);
+    memory_.backfills.clear();
+    memory_.due.clear();
+    if (record_) store_record({});
+    return {};
+  }
+
+  // Reports a setback and arranges another attempt. True when there is to be none.
+  bool settle(const RulePlan& rule, const Attempt<>& outcome, Memory::Progress* progress) {
+    if (outcome) return true;
+    if (term_.api.stop_token().stop_requested()) return false;
+    const auto& [kind, message] = outcome.error();
+    if (kind == Trouble::kNoNamespace && live_.value().is_null()) return true;
+    if (kind != Trouble::kRaced && kind != Trouble::kNoNamespace)
+      term_.report(rule, turn_.trigger, message);
+    if (kind == Trouble::kHopeless) return true;
+    if (kind == Trouble::kBraked) {
+      term_.triggers.add_after(key_, Brake::kInterval);
+    } else if (kind == Trouble::kNoSource) {
+      term_.triggers.add_after(key_, kLookForSource);
+    } else {
+      retry_ = message;
+    }
+    // The wait for a source ends with the trigger, if there still is one.
+    const bool endless =
+        kind <= Trouble::kBraked || (kind == Trouble::kNoSource && !live_.value().is_null());
+    if (progress == nullptr || endless) return false;
+    return has_lasted(progress->failing_since, rule.generates()
+                                                   ? Clock::duration(kPatienceForGenerate)
+                                                   : kPatienceForMutate);
+  }
+
+  static Attempt<> despite_races(const std::function<Attempt<>()>& work) {
+    Attempt<> outcome = work();
+    for (int i = 1; i < kRaces && !outcome && outcome.error().kind == Trouble::kRaced; ++i)
+      outcome = work();
+    return outcome;
+  }
+
+  bool run_once(RuleRunner& runner, const RulePlan& rule, const Occasion& occasion) {
+    Memory::Progress& progress = memory_.progress[occasion.id][rule.id];
+    if (!progress.done) {
+      progress.done = settle(
+          rule, despite_races([&] { return runner.run(rule, occasion, progress); }), &progress);
+    }
+    return progress.done;
+  }
+
+  // Whether the replica that admitted the request knew a newer policy than this one does.
+  bool policy_is_coming(const PendingRule& pending) {
+    const Policy* known = plan_->set().find(pending.policy);
+    if (known != nullptr && generation_of(*known) >= pending.generation) {
+      if (!known->fault) return false;
+      retry_ = "policy " + pending.policy + " does not compile";
+      return true;
+    }
+    const Result<Document> live = term_.read_policy(pending.policy);
+    const std::int64_t generation = known == nullptr ? 0 : generation_of(*known);
+    if (live && (*live)["metadata"]["generation"].as_int() <= generation) return false;
+    term_.triggers.add_after(key_, 100ms);
+    return true;
+  }
+
+  // False while the request may yet be stored.
+  bool has_expired(const Occasion& request) {
+    const Clock::time_point start =
+        memory_.not_stored_since.try_emplace(request.id, Clock::now()).first->second;
+    const Clock::duration waited = Clock::now() - start;
+    if (waited > kLongestWrite) return true;
+    term_.triggers.add_after(key_, std::clamp<Clock::duration>(waited / 2, 5ms, 2s));
+    return false;
+  }
+
+  void run_requests(RuleRunner& runner) {
+    std::vector<Occasion> remaining;
+    bool changed = record_->requests.empty();
+    for (std::size_t i = 0; i < record_->requests.size(); ++i) {
+      const Occasion& request = record_->requests[i];
+      const Fate fate = record_->fate_of(i, live_.value());
+      Occasion left = request;
+      std::erase_if(left.rules, [&](const PendingRule& pending) {
+        if (fate == Fate::kOvertaken) return true;
+        if (fate == Fate::kNotYet) return has_expired(request);
+        if (policy_is_coming(pending)) return false;
+        const RulePlan* rule = plan_->find(pending.id());
+        // A user whose write may have been refused must gain nothing by it.
+        if (rule == nullptr || (fate == Fate::kUnknown && rule->reads_user)) return true;
+        if (rule->synchronized() && request.operation() == kube::Operation::kDelete &&
+            memory_.rules.contains(rule->id)) {
+          memory_.due.try_emplace(rule->id, Reason::kCheck);
+        }
+        return run_once(runner, *rule, request);
+      });
+      changed = changed || left.rules.size() != request.rules.size() || left.rules.empty();
+      if (!left.rules.empty()) remaining.push_back(std::move(left));
+    }
+    if (changed) store_record(std::move(remaining));
+  }
+
+  // When admission has written in the meantime, the watch brings the trigger back.
+  void store_record(std::vector<Occasion> requests) {
+    const std::string& ns = term_.shared.options.ns;
+    Arena arena;
+    const Record rest{record_->trigger, std::move(requests), record_->version};
+    const ApiResult<void> stored =
+        rest.requests.empty()
+            ? term_.api.remove(Record::resource(), ns, key_, {.resource_version = rest.version})
+            : term_.api.update(Record::resource(), rest.to_object(ns, arena))
+                  .map([](const Document&) {});
+    if (stored && rest.requests.empty()) record_.reset();
+    if (!stored && !stored.error().conflict() && !stored.error().not_found()) {
+      retry_ = "cannot update the trigger's record: " + stored.error().message;
+    }
+  }
+
+  void run_backfills(RuleRunner& runner) {
+    std::erase_if(memory_.backfills, [&](const Backfill& job) {
+      const RulePlan* rule = plan_->find(job.rule);
+      return rule == nullptr || !rule->rule->applies_to_existing || live_.value().is_null() ||
+             live_["metadata"]["deletionTimestamp"].is_string() ||
+             run_once(runner, *rule, job.occasion);
+    });
+  }
+
+  // A trigger that was made again, as by a restore, inherits its objects rather than lose them.
+  bool awaits_heir() {
+    if (namesake_.value().is_null()) return false;
+    if (!memory_.replaced_since) {
+      for (const auto& [id, occasion] : memory_.rules) {
+        const RulePlan& rule = *plan_->find(id);
+        if (rule.rebuildable() && term_.fits(*plan_, rule, namesake_.value())) {
+          term_.tracker.evaluate(Trigger::of(namesake_.value()), id, Reason::kTrigger);
+        }
+      }
+    }
+    if (has_lasted(memory_.replaced_since, kHandover)) return false;
+    term_.triggers.add_after(key_, kHandover);
+    return true;
+  }
+
+  void keep_in_step(RuleRunner& runner) {
+    const bool gone = live_.value().is_null();
+    if (memory_.rules.empty()) return memory_.due.clear();
+    if (gone) {
+      for (const auto& [id, occasion] : memory_.rules) memory_.due.try_emplace(id, Reason::kCheck);
+      if (awaits_heir()) return;
+    } else if (live_["metadata"]["deletionTimestamp"].is_string()) {
+      return static_cast<void>(term_.triggers.add_after(key_, kLookForEnd));
+    }
+    for (const auto& [id, reason] : std::exchange(memory_.due, {})) {
+      if (!memory_.rules.contains(id)) continue;
+      const RulePlan& rule = *plan_->find(id);
+      // What a deletion brought about outlives the trigger.
+      if (gone && rule.runs_on(kube::Operation::kDelete)) {
+        memory_.rules.erase(id);
+        continue;
+      }
+      const Attempt<> outcome = despite_races(
+          [&, why = reason] { return gone ? runner.withdraw(rule.id) : runner.follow(rule, why); });
+      if (!settle(rule, outcome, nullptr)) memory_.due.emplace(id, reason);
+    }
+  }
+
+  Term& term_;
+  const std::string key_;
+  std::optional<Record> record_;
+  Tracker::Turn turn_;
+  const std::shared_ptr<const Plan> plan_;  // taken after the news, so never older than they are
+  Memory& memory_;
+  Document live_;      // the stored trigger, or null
+  Document namesake_;  // what has its name instead, or null
+  std::optional<std::string> retry_;
+};
+
+}  // namespace
+
+Result<void> reconcile_trigger(Term& term, const std::string& key) {
+  std::optional<Record> record;
+  // The watch may still show a record that is done, whose mutations must not run twice.
+  if (term.records->find(term.shared.options.ns, key)) {
+    const auto stored = term.api.get(Record::resource(), term.shared.options.ns, key);
+    if (!stored && !stored.error().not_found()) return fail(stored.error().message);
+    if (stored) record = Record::from_object(*stored);
+  }
+  return Visit(term, key, std::move(record)).run();
+}
+
+}  // namespace usher::cluster::generator

@@ -1,0 +1,87 @@
+#include "cluster/controllers/generator/watches.h"
+
+#include <atomic>
+#include <vector>
+
+namespace usher::cluster::generator {
+namespace {
+
+constexpr std::size_t kMostNamespaces = 8;
+
+}  // namespace
+
+// What a watch shares with its handlers, which must not take the lock of all the watches.
+struct Watches::Users {
+  std::mutex mutex;
+  std::set<std::string> policies;
+  std::atomic<bool> synced = false;
+};
+
+Watches::Key Watches::key_of(Role role, const Resource& resource, const std::string& ns) {
+  return {role, resource.group, resource.plural, resource.version, resource.namespaced ? ns : ""};
+}
+
+std::shared_ptr<Cache> Watches::need(const std::string& policy, Role role, const Resource& resource,
+                                     const std::string& ns) {
+  const std::lock_guard lock(mutex_);
+  Key key = key_of(role, resource, ns);
+  if (!watches_.contains(key)) {
+    const auto first = watches_.lower_bound(key_of(role, resource, ""));
+    const auto last =
+        watches_.upper_bound({role, resource.group, resource.plural, resource.version, "~"});
+    if (static_cast<std::size_t>(std::distance(first, last)) >= kMostNamespaces) {
+      key = key_of(role, resource, "");
+    }
+  }
+  Watch& watch = watches_[key];
+  if (!watch.users) watch.users = std::make_shared<Users>();
+  {
+    const std::lock_guard users(watch.users->mutex);
+    watch.users->policies.insert(policy);
+  }
+  if (watch.cache) return watch.cache;
+
+  const bool generated = role == Role::kDownstream;
+  watch.cache = caches_.watch({.resource = resource,
+                               .ns = std::get<4>(key),
+                               .label_selector = generated ? std::string(kPolicyLabel) : "",
+                               .keep = generated ? Keep::kWithoutManagedFields : Keep::kMetadata});
+  watch.subscription = watch.cache->subscribe(
+      [this, role, resource, users = watch.users](const Change& change) {
+        handlers_.on_change(role, resource, change, !users->synced);
+      },
+      [this, role, resource, users = watch.users] {
+        users->synced = true;
+        const std::lock_guard held(users->mutex);
+        handlers_.on_synced(role, resource, users->policies);
+      });
+  return watch.cache;
+}
+
+void Watches::release(const std::string& policy) {
+  std::vector<Watch> unused;  // stopped once the lock is free
+  const std::lock_guard lock(mutex_);
+  for (auto entry = watches_.begin(); entry != watches_.end();) {
+    Users& users = *entry->second.users;
+    const std::lock_guard held(users.mutex);
+    users.policies.erase(policy);
+    if (users.policies.empty()) {
+      unused.push_back(std::move(entry->second));
+      entry = watches_.erase(entry);
+    } else {
+      ++entry;
+    }
+  }
+}
+
+std::optional<Document> Watches::cached(const Resource& resource, const ObjectKey& key) const {
+  const std::lock_guard lock(mutex_);
+  for (const std::string& ns : {key.ns, std::string()}) {
+    const auto found = watches_.find(key_of(Role::kDownstream, resource, ns));
+    if (found == watches_.end() || found->second.cache->error()) continue;
+    return found->second.cache->find(key.ns, key.name);
+  }
+  return std::nullopt;
+}
+
+}  // namespace usher::cluster::generator

@@ -1,0 +1,276 @@
+#include "cluster/controllers/generator/writer.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include "cluster/controllers/generator/digest.h"
+#include "engine/value/build.h"
+#include "engine/value/text.h"
+#include "telemetry/log.h"
+#include "telemetry/metrics.h"
+
+namespace usher::cluster::generator {
+namespace {
+
+metrics::Family<metrics::Counter> writes("usher_generator_writes_total",
+                                         "Objects that the generator wrote.", {"action"});
+metrics::Family<metrics::Counter> brakes("usher_generator_braked_total",
+                                         "Writes put off because something keeps undoing them.");
+
+constexpr int kBurst = 10;
+
+WriteOptions as_generator(bool dry_run = false) { return {dry_run, std::string(kFieldManager)}; }
+
+void note(std::string_view action, const ObjectKey& key) {
+  writes.with({action}).add();
+  log::info("wrote an object",
+            {{"action", action}, {"kind", key.kind}, {"namespace", key.ns}, {"name", key.name}});
+}
+
+std::vector<std::string> keys_of(Value object) {
+  std::vector<std::string> keys;
+  for (const Member& member : object.members()) keys.emplace_back(member.key);
+  return keys;
+}
+
+// Without the status, and the metadata that only a server sets.
+Value writable(Value object, Arena& arena) {
+  ObjectBuilder metadata(arena);
+  for (const char* key :
+       {"name", "namespace", "labels", "annotations", "ownerReferences", "finalizers"}) {
+    if (const Value part = object["metadata"][key]; part.size() > 0) metadata.add(key, part);
+  }
+  return with(without(object, "status", arena), "metadata", metadata.build(), arena);
+}
+
+// As the server will store it, so that its mark is right the first time.
+Value as_stored_secret(Value secret, Arena& arena) {
+  for (const auto& [key, text] : secret["stringData"].members()) {
+    if (!text.is_string()) return secret;
+    secret = with_path(secret, {"data", key}, make_string(base64_encode(text.as_string()), arena),
+                       arena);
+  }
+  if (secret["type"].is_null()) secret = with(secret, "type", Value::string("Opaque"), arena);
+  return without(secret, "stringData", arena);
+}
+
+// The metadata of `actual`, less what an earlier version of the rule set, with that of `marked`.
+Value merged_metadata(Value marked, Value actual, Arena& arena) {
+  Value metadata = without(disowned(actual, arena)["metadata"], "managedFields", arena);
+  if (const auto owner = Owner::of(actual); owner && owner->mark) {
+    const auto drop = [&](std::string_view part, const std::vector<std::string>& keys) {
+      for (const std::string& key : keys) {
+        metadata = with(metadata, part, without(metadata[part], key, arena), arena);
+      }
+    };
+    drop("labels", owner->mark->labels);
+    drop("annotations", owner->mark->annotations);
+  }
+  return overlay(metadata, without(marked["metadata"], "finalizers", arena), arena);
+}
+
+bool is_immutable_field(const ApiError& error) {
+  static const RE2 words(
+      "immutable|cannot change|may not (be )?change|may not be modified|updates to .* are "
+      "forbidden");
+  return error.code == 422 && RE2::PartialMatch(error.message, words);
+}
+
+}  // namespace
+
+Wanted::Wanted(const generate::Generated& generated, Resource served, const RuleId& rule,
+               Trigger cause, Arena& arena)
+    : resource(std::move(served)), trigger(std::move(cause)) {
+  object =
+      with(generated.object, "apiVersion", make_string(resource.gvk().api_version(), arena), arena);
+  if (!resource.namespaced) object = with_path(object, {"metadata", "namespace"}, {}, arena);
+  if (resource.group.empty() && resource.kind == "Secret") object = as_stored_secret(object, arena);
+  object = writable(disowned(object, arena), arena);
+  mark.labels = keys_of(kube::labels_of(object));
+  mark.annotations = keys_of(kube::annotations_of(object));
+  object = with_labels(object, rule, trigger, generated.source, arena);
+  key = ObjectKey::of(object);
+  mark.wanted = digest(object);
+  mark.source = kube::name_of(generated.source);
+}
+
+bool Wanted::is_met_by(Value actual, Value trusted) const {
+  const auto is_marked_for_this = [&](const std::optional<Owner>& owner) {
+    return owner && owner->mark && owner->mark->wanted == mark.wanted &&
+           owner->mark->target == mark.target;
+  };
+  const std::optional<Owner> owner = Owner::of(actual);
+  if (!is_marked_for_this(owner)) return false;
+  if (!trusted.is_null() && !is_marked_for_this(Owner::of(trusted))) return false;
+  return content_digest(actual, object, server_side_apply) ==
+         (trusted.is_null() ? owner->mark->stored
+                            : content_digest(trusted, object, server_side_apply));
+}
+
+bool Wanted::has_content_of(Value actual) const {
+  Arena arena;
+  const Value body = with(object, "metadata", Value::object(), arena);
+  return content_digest(actual, body, false) == content_digest(body, body, false);
+}
+
+Attempt<> Brake::pass(const ObjectKey& object, Clock::time_point now) {
+  const std::lock_guard lock(mutex_);
+  if (paid_until_.size() >= sweep_at_) {
+    std::erase_if(paid_until_, [&](const auto& entry) { return entry.second <= now; });
+    sweep_at_ = 2 * paid_until_.size() + 64;
+  }
+  Clock::time_point& paid = paid_until_.try_emplace(object, now).first->second;
+  if (paid - now > (kBurst - 1) * kInterval) {
+    brakes.with().add();
+    return setback(Setback::Kind::kBraked,
+                   fmt::format("write fight over {}: it keeps being changed, so it is now written "
+                               "at most every {} seconds",
+                               object.describe(), kInterval.count()));
+  }
+  paid = std::max(paid, now) + kInterval;
+  return {};
+}
+
+Attempt<Document> Writer::read(const Resource& resource, const ObjectKey& key) const {
+  ApiResult<Document> found = api_.get(resource, key.ns, key.name);
+  // A 404 that is no Status comes from a server that does not serve the kind just now.
+  if (!found && found.error().reason == "NotFound") return Document();
+  return attempt(std::move(found), "get", key);
+}
+
+Attempt<bool> Writer::create_if_absent(const Wanted& wanted) const {
+  USHER_TRY(const Document actual, read(wanted.resource, wanted.key));
+  if (!actual.value().is_null()) return false;
+  const auto created = api_.create(wanted.resource, wanted.object, as_generator());
+  if (!created && created.error().already_exists()) return false;
+  USHER_CHECK(attempt(created, "create", wanted.key));
+  note("create", wanted.key);
+  return true;
+}
+
+ApiResult<Document> Writer::put(const Wanted& wanted, Value marked, Value actual,
+                                Arena& arena) const {
+  if (wanted.server_side_apply) {
+    const Value version = actual["metadata"]["resourceVersion"];
+    if (!version.is_null())
+      marked = with_path(marked, {"metadata", "resourceVersion"}, version, arena);
+    return api_.apply(wanted.resource, marked, as_generator());
+  }
+  if (actual.is_null()) return api_.create(wanted.resource, marked, as_generator());
+
+  const Value metadata = merged_metadata(marked, actual, arena);
+  Value whole = with(marked, "metadata", metadata, arena);
+  if (!actual["status"].is_null()) whole = with(whole, "status", actual["status"], arena);
+  auto stored = api_.update(wanted.resource, whole, as_generator());
+  if (stored || stored.error().code != 422) return stored;
+  // The cluster fills in some fields for good, such as the volume of a claim.
+  const Value laid_over = with(overlay(actual, marked, arena), "metadata", metadata, arena);
+  if (content_digest(laid_over, marked, false) == content_digest(whole, marked, false))
+    return stored;
+  const auto owner = Owner::of(actual);
+  const bool rule_changed = owner && owner->mark && owner->mark->wanted != wanted.mark.wanted;
+  if (rule_changed && wanted.may_recreate) return stored;
+  return api_.update(wanted.resource, laid_over, as_generator());
+}
+
+ApiResult<Document> Writer::recreate(const Wanted& wanted, Value marked, Value actual) const {
+  // A taken name is the last thing checked, so this proves that the new object would be accepted.
+  auto trial = api_.create(wanted.resource, marked, as_generator(true));
+  if (!trial && !trial.error().already_exists()) return trial;
+  USHER_CHECK(api_.remove(wanted.resource, wanted.key.ns, wanted.key.name,
+                          {.uid = std::string(kube::uid_of(actual))}));
+  note("delete", wanted.key);
+  Arena arena;
+  return put(wanted, marked, {}, arena);
+}
+
+Attempt<Document> Writer::converge(Wanted wanted, Value actual) const {
+  Arena arena;
+  const auto marked_for = [&](Value expected) {
+    wanted.mark.stored = content_digest(expected, wanted.object, wanted.server_side_apply);
+    return with_mark(wanted.object, wanted.trigger, wanted.mark, arena);
+  };
+  Value marked = marked_for(wanted.object);
+  // A repair most likely ends where the last write did.
+  if (const auto owner = Owner::of(actual);
+      owner && owner->mark && owner->mark->wanted == wanted.mark.wanted) {
+    wanted.mark.stored = owner->mark->stored;
+    marked = with_mark(wanted.object, wanted.trigger, wanted.mark, arena);
+  }
+  ApiResult<Document> written = put(wanted, marked, actual, arena);
+  if (!written && !actual.is_null() && is_immutable_field(written.error())) {
+    if (!wanted.may_recreate || wanted.mark.taken_over) {
+      return setback(Setback::Kind::kRefused,
+                     Setback::of(written.error(), "update", wanted.key).message +
+                         ". Delete it to have it made again, or annotate the policy with "
+                         "usher/recreate: \"true\"");
+    }
+    written = recreate(wanted, marked, actual);
+  }
+  const char* verb = actual.is_null() ? "create" : "update";
+  USHER_TRY(const Document stored, attempt(std::move(written), verb, wanted.key));
+  note(verb, wanted.key);
+  if (wanted.is_met_by(stored.value(), {})) return stored;
+
+  // The server added defaults or a webhook mutated it. Unless the mark says so, every restart would
+  // take the difference for an edit.
+  marked = marked_for(stored.value());
+  const Value mark = kube::annotations_of(marked)[kMarkAnnotation];
+  const auto sealed =
+      wanted.server_side_apply
+          ? put(wanted, marked, stored.value(), arena)
+          : api_.update(wanted.resource,
+                        with_path(stored.value(), {"metadata", "annotations", kMarkAnnotation},
+                                  mark, arena),
+                        as_generator());
+  return attempt(sealed, "update", wanted.key);
+}
+
+Attempt<Document> Writer::restore(const Resource& resource, Value earlier, Value actual,
+                                  bool only_its_fields) const {
+  Arena arena;
+  const ObjectKey key = ObjectKey::of(earlier);
+  Value object = writable(earlier, arena);
+  if (!actual.is_null()) {
+    const Value metadata = merged_metadata(object, actual, arena);
+    if (only_its_fields) object = overlay(actual, object, arena);
+    object = with(object, "metadata", metadata, arena);
+  }
+  const char* verb = actual.is_null() ? "create" : "update";
+  USHER_TRY(Document stored,
+            attempt(actual.is_null() ? api_.create(resource, object, as_generator())
+                                     : api_.update(resource, object, as_generator()),
+                    verb, key));
+  note(verb, key);
+  return stored;
+}
+
+Attempt<> Writer::withdraw(const Resource& resource, Value actual, const Owner& owner) const {
+  const ObjectKey key = ObjectKey::of(actual);
+  if (owner.mark && owner.mark->taken_over) {
+    Arena arena;
+    USHER_CHECK(
+        attempt(api_.update(resource, disowned(actual, arena), as_generator()), "update", key));
+    note("release", key);
+    return {};
+  }
+  if (actual["metadata"]["deletionTimestamp"].is_string()) return {};
+  const auto removed =
+      api_.remove(resource, key.ns, key.name,
+                  {std::string(kube::uid_of(actual)),
+                   std::string(actual["metadata"]["resourceVersion"].as_string())});
+  if (removed) note("delete", key);
+  if (!removed && removed.error().not_found()) return {};
+  return attempt(removed, "delete", key);
+}
+
+Attempt<> Writer::store_mutation(const Resource& resource, Value patched) const {
+  const ObjectKey key = ObjectKey::of(patched);
+  USHER_CHECK(attempt(api_.update(resource, patched, as_generator()), "update", key));
+  note("mutate", key);
+  return {};
+}
+
+}  // namespace usher::cluster::generator
