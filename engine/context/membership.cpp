@@ -110,15 +110,19 @@ bool quantify(Value key, Value value, bool every, bool inside, Arena& arena) {
   };
   std::optional<Value> list;
   if (value.is_array()) list = value;
-  if (value.is_number()) list = make_array({value}, arena);
+  if (!every && (value.is_number() || value.is_bool())) list = make_array({value}, arena);
   if (value.is_string()) {
     const std::string_view text = value.as_string();
     if (key.size() == 1 && text_of(key.items()[0], arena) == text) return inside;
     if (ScalarPattern::is_range(text)) {
+      // For AnyNotIn, a key that is no amount is neither inside nor outside.
+      const bool outside = !every && !inside;
       std::string range(text);
-      if (!inside) range.insert(range.find('-', 1), "!");
+      if (outside) range.insert(range.find('-', 1), "!");
       const ScalarPattern pattern(Value::string(range));
-      return over_keys([&](auto item) { return pattern.matches(Value::string(item), arena); });
+      return over_keys([&](auto item) {
+        return pattern.matches(Value::string(item), arena) == (inside || outside);
+      });
     }
     list = list_in_text(value, true, arena);
   }
@@ -127,10 +131,15 @@ bool quantify(Value key, Value value, bool every, bool inside, Arena& arena) {
   return over_keys([&](auto item) { return items.has(item) == inside; });
 }
 
+// Both In and NotIn hold of a list whose only item is the value.
+bool is_only_item(Value key, Value value) {
+  return value.is_string() && key.items().size() == 1 && key.items()[0] == value;
+}
+
 // Whether the key, or every item of it, is in the value.
 std::optional<bool> legacy_subset(Value key, Value value, Arena& arena) {
   if (!key.is_array()) return is_among(key, value, true, arena);
-  if (value.is_string() && key.size() == 1 && key.items()[0] == value) return true;
+
   const auto list = value.is_string() ? list_in_text(value, false, arena) : value;
   if (!list || !(list->is_array() || value.is_string()) || !all_strings(*list)) return std::nullopt;
   const Items items(list->items(), key.size(), arena);
@@ -157,11 +166,11 @@ bool all_not_in(Value key, Value value, Arena& arena) {
 }
 
 bool legacy_in(Value key, Value value, Arena& arena) {
-  return legacy_subset(key, value, arena) == true;
+  return is_only_item(key, value) || legacy_subset(key, value, arena) == true;
 }
 
 bool legacy_not_in(Value key, Value value, Arena& arena) {
-  return legacy_subset(key, value, arena) == false;
+  return is_only_item(key, value) || legacy_subset(key, value, arena) == false;
 }
 
 }  // namespace usher::context

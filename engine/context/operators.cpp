@@ -25,6 +25,11 @@ std::optional<kube::Quantity> quantity_of(Value value) {
   return value.is_string() ? kube::Quantity::parse(value.as_string()) : std::nullopt;
 }
 
+// Long runs of digits, such as serial numbers, all saturate to one quantity.
+bool can_tell_apart(const kube::Quantity& a, const kube::Quantity& b) {
+  return a != b || (a.nanos < kube::Quantity::kMostNanos && a.nanos > -kube::Quantity::kMostNanos);
+}
+
 // Text with a unit. A bare "0" is left to compare as a number.
 std::optional<double> duration_seconds(Value value) {
   if (!value.is_string() || value.as_string() == "0") return std::nullopt;
@@ -71,7 +76,8 @@ std::optional<bool> equal(Value key, Value value, Arena& arena) {
   if (!value.is_string()) return false;
   if (const auto left = quantity_of(key); left && value.size() > 0) {
     const auto right = quantity_of(value);
-    return right ? std::optional(*left == *right) : std::nullopt;
+    if (!right) return std::nullopt;
+    if (can_tell_apart(*left, *right)) return *left == *right;
   }
   arena.charge(key.size() * value.size() / 64);
   return kube::wildcard_match(value.as_string(), key.as_string());
@@ -79,7 +85,8 @@ std::optional<bool> equal(Value key, Value value, Arena& arena) {
 
 Order compare(Value key, Value value) {
   if (const auto order = compare_durations(key, value)) return *order;
-  if (const auto left = quantity_of(key), right = quantity_of(value); left && right) {
+  if (const auto left = quantity_of(key), right = quantity_of(value);
+      left && right && can_tell_apart(*left, *right)) {
     return *left <=> *right;
   }
   if (const auto left = number_of(key)) {

@@ -49,7 +49,11 @@ ScalarPattern::Test::Test(Comparison how, std::string_view operand)
     : comparison(how),
       text(trim(operand)),
       duration(kube::parse_duration(text)),
-      quantity(kube::Quantity::parse(text)) {}
+      quantity(kube::Quantity::parse(text)) {
+  // Long runs of digits all saturate to one quantity, so they compare as text.
+  if (quantity && quantity->nanos >= kube::Quantity::kMostNanos && how <= Comparison::kNotEqual)
+    quantity.reset();
+}
 
 bool ScalarPattern::Test::passes(Value value, Arena& arena) const {
   const auto holds = [this](std::strong_ordering order) {

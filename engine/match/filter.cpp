@@ -6,7 +6,6 @@
 
 #include "engine/kube/object.h"
 #include "engine/kube/wildcard.h"
-#include "engine/value/text.h"
 
 namespace usher::match {
 namespace {
@@ -68,9 +67,6 @@ Result<void> Filter::compile_resources(const Node& resources) {
 }
 
 Result<void> Filter::compile_users(const Node& node) {
-  for (const Node& role : node["roles"].items()) {
-    if (!contains(role.text(), ":")) return fail(role.where(), "write a role as namespace:name");
-  }
   roles_ = node["roles"].texts();
   cluster_roles_ = node["clusterRoles"].texts();
   for (const Node& subject : node["subjects"].items()) {

@@ -109,7 +109,7 @@ class Merger {
                                         ? remove_items(field.node, before)
                                         : merge(field.node, before, schema_below(schema, key)));
       if (!after.done()) return after;
-      written |= after.value.has_value();
+      written |= after.value || value_of(field.node).is_null();
       map = after.value ? with(map, key, *after.value, arena_) : without(map, key, arena_);
     }
     if (node.retain_keys.is_array()) map = retain(map, node.retain_keys);

@@ -66,6 +66,10 @@ Result<void> check_variables(const Rule& rule, context::Compiler& compiler) {
       const std::string_view root = root_of(path);
       if (root == "@" || std::ranges::count(known, root) > 0) continue;
       if (is_element(root) && use.in_loop) continue;
+      if (root.empty()) {
+        compiler.warn(use.where, "\"\" names a variable, and gives null; empty text is ''");
+        continue;
+      }
       const std::string message =
           is_element(root)
               ? fmt::format("variable {} is read outside a foreach", root)
@@ -114,6 +118,10 @@ Result<void> check_filters(const Policy& policy, const Node& rule) {
   for (const Node& block : {rule["match"], rule["exclude"]}) {
     for (const Node& filter : match::filters_of(block)) {
       USHER_CHECK(check_wildcard_kind(policy, rule, filter["resources"]["kinds"]));
+      for (const Node& role : filter["roles"].items()) {
+        if (!contains(role.text(), ":"))
+          return fail(role.where(), "write a role as namespace:name");
+      }
       if (const Node namespaces = filter["resources"]["namespaces"];
           !policy.ns.empty() && namespaces.value().size() > 0) {
         return fail(namespaces.key_where(),
@@ -247,8 +255,8 @@ Result<void> check_rule(const Policy& policy, const Rule& rule, context::Compile
   if (source["imageExtractors"]) {
     compiler.warn(source["imageExtractors"].key_where(), "imageExtractors serve only verifyImages");
   }
-  USHER_CHECK(check_filters(policy, source));
   USHER_CHECK(check_needs_no_user(policy, rule, compiler));
+  USHER_CHECK(check_filters(policy, source));
   USHER_CHECK(check_variables(rule, compiler));
   USHER_CHECK(check_label_values(source, compiler));
   return check_binding_names(source);

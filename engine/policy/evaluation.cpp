@@ -196,6 +196,7 @@ class Evaluation::Runner {
     } else {
       set_outcome(result, finding.outcome, std::move(finding.message));
       result.violations = std::move(finding.violations);
+      result.fails_too = finding.fails_too;
     }
     return finding.judged;
   }

@@ -24,7 +24,7 @@ bool RuleResult::blocks() const {
   const bool enforced = rule->type == RuleType::kMutate ||
                         (rule->type == RuleType::kValidate && action == FailureAction::kEnforce);
   return enforced &&
-         (outcome == Outcome::kFail ||
+         (outcome == Outcome::kFail || fails_too ||
           (outcome == Outcome::kError && policy->failure_policy == FailurePolicy::kFail));
 }
 

@@ -24,6 +24,8 @@ struct RuleResult {
   // Of a validate rule: its action in this request's namespace, and what a failed pattern saw.
   FailureAction action = FailureAction::kAudit;
   std::vector<validate::Violation> violations;
+  // An error in one element of a foreach came before a failure in another.
+  bool fails_too = false;
   // Why it was skipped, where that was an exception.
   std::vector<const PolicyException*> exceptions;
 

@@ -20,7 +20,10 @@ using context::Anchor;
 using Field = PatternNode::Field;
 using Kind = PatternNode::Kind;
 
-enum class Status { kMet, kSkipped, kFailed, kForbidden };
+// kWaived is an unmet global anchor, which other anchors cannot outweigh until a list holds it.
+enum class Status { kMet, kSkipped, kWaived, kFailed, kForbidden };
+
+bool is_skip(Status status) { return status == Status::kSkipped || status == Status::kWaived; }
 
 // One walk of a pattern over a value. `fit` describes the latest miss, and its path grows as the
 // walk returns from it.
@@ -147,8 +150,8 @@ class Walk {
       case Anchor::kEquality:
         return below(match(field.node, value), key);
       default:
-        return match(field.node, value) == Status::kMet ? Status::kMet
-                                                        : below(Status::kSkipped, key);
+        if (match(field.node, value) == Status::kMet) return Status::kMet;
+        return below(field.key.anchor == Anchor::kGlobal ? Status::kWaived : Status::kSkipped, key);
     }
   }
 
@@ -185,7 +188,8 @@ class Walk {
     for (std::size_t i = 0; i < count; ++i) {
       const Status status = below(match(node.items[by_position ? i : 0], &list.items()[i]), {}, i);
       if (status == Status::kMet) continue;
-      if (status != Status::kSkipped || ++skipped == count) return status;
+      if (!is_skip(status)) return status;
+      if (++skipped == count) return Status::kSkipped;
     }
     return Status::kMet;
   }
@@ -212,7 +216,7 @@ Result<Pattern::Fit> Pattern::fit(Value value, context::Scope& scope) const {
   Walk walk(slots, scope.arena());
   const Status status = walk.match(tree_->root, &value);
   if (status == Status::kMet) return Fit{};
-  if (status == Status::kSkipped) {
+  if (is_skip(status)) {
     walk.fit.outcome = Outcome::kSkip;
   } else {
     const bool unsure = status == Status::kFailed && walk.lacks_an_asked_key();

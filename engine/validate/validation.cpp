@@ -149,8 +149,8 @@ class ForEachCheck final : public Check {
     return out;
   }
 
-  // The first element that fails decides. An error decides only if none fails, so that the verdict
-  // does not hang on their order.
+  // The first element that fails or gives an error decides. After an error the rest are still
+  // tried, since a policy that ignores errors must not let a failure hide behind one.
   Finding run(const Trial& trial, Value outer) const override {
     Finding verdict = nothing_to_judge();
     for (const Entry& entry : entries_) {
@@ -163,7 +163,7 @@ class ForEachCheck final : public Check {
         const auto entered = entry.loop.enter(*elements, i, trial.scope);
         if (!entered) keep_worse(verdict, error("", entered.error()));
         if (entered.value_or(false)) keep_worse(verdict, entry.judge((*elements)[i], outer, trial));
-        if (verdict.outcome == Outcome::kFail) return verdict;
+        if (verdict.outcome == Outcome::kFail || verdict.fails_too) return verdict;
       }
     }
     return verdict;
@@ -185,8 +185,10 @@ class ForEachCheck final : public Check {
   };
 
   static void keep_worse(Finding& verdict, Finding found) {
-    constexpr Outcome kRising[] = {Outcome::kSkip, Outcome::kPass, Outcome::kError, Outcome::kFail};
-    if (std::ranges::find(kRising, found.outcome) <= std::ranges::find(kRising, verdict.outcome)) {
+    if (found.outcome == Outcome::kSkip) return;
+    if (verdict.outcome == Outcome::kError) {
+      verdict.fails_too = found.outcome == Outcome::kFail || found.fails_too;
+      if (verdict.fails_too) verdict.message += "; and for a later element: " + found.message;
       return;
     }
     verdict = std::move(found);

@@ -17,7 +17,8 @@ struct Finding {
   bool judged = true;
   std::string message;  // empty for a pass
   std::vector<Violation> violations;
-  bool excepted = false;  // skipped thanks to the Pod Security exclusions of an exception
+  bool fails_too = false;  // an error in one element, and a failure in a later one
+  bool excepted = false;   // skipped thanks to the Pod Security exclusions of an exception
 };
 
 // What a check is run with.
