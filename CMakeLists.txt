@@ -6,11 +6,11 @@ include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
 add_subdirectory(engine)
-foreach(layer telemetry webhook cluster cli benchmarks)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${layer}/CMakeLists.txt)
-    add_subdirectory(${layer})
-  endif()
-endforeach()
+add_subdirectory(telemetry)
+add_subdirectory(webhook)
+add_subdirectory(cluster)
+add_subdirectory(cli)
+add_subdirectory(benchmarks)
 
 include(cmake/install.cmake)
 

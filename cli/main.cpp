@@ -4,6 +4,7 @@
 #include "cli/apply.h"
 #include "cli/command.h"
 #include "cli/jp.h"
+#include "cli/preflight.h"
 #include "cli/serve.h"
 #include "cli/test.h"
 #include "cli/uninstall.h"
@@ -28,6 +29,7 @@ passes its tests behaves the same in a cluster.)",
               apply_command(),
               test_command(),
               jp_command(),
+              preflight_command(),
               uninstall_command(),
               version_command(),
           },

@@ -11,7 +11,10 @@
 #include "cluster/client/election.h"
 #include "cluster/client/live_lookup.h"
 #include "cluster/controllers/certificates/shared_certificates.h"
+#include "cluster/controllers/cleanup/cleanup_policy.h"
+#include "cluster/controllers/cleanup/ttl.h"
 #include "cluster/controllers/generator/generator.h"
+#include "cluster/controllers/global_context/global_context.h"
 #include "cluster/controllers/policies/checks.h"
 #include "cluster/controllers/policies/publisher.h"
 #include "cluster/controllers/policies/replicas.h"
@@ -52,7 +55,10 @@ class Replica {
         install_(options.registration.install),
         tls_(options),
         cluster_(std::move(api)),
-        lookup_(cluster_, {.service_hosts = options.allowed_hosts}),
+        global_context_(cluster_),
+        lookup_(cluster_,
+                {.service_hosts = options.allowed_hosts,
+                 .global_entry = std::bind_front(&cluster::GlobalContext::read, &global_context_)}),
         registrar_(cluster_, options.registration),
         store_(cluster_, install_, options.exception_namespaces, registrar_),
         lease_(cluster_.api, install_, options.replica_id),
@@ -65,6 +71,8 @@ class Replica {
     USHER_CHECK(add_certificates());
     add_policies();
     add_generator();
+    add_global_context();
+    add_cleanup();
     cluster_.discovery.follow(cluster_.caches);
 
     // They start once the port is ours, and the leader's stop first, to hand over during the drain.
@@ -147,6 +155,33 @@ class Replica {
     });
   }
 
+  void add_global_context() {
+    replica_tasks_.emplace_back(
+        [this](const std::stop_token& stop) { global_context_.run(lookup_, stop); });
+    needed_to_be_ready_.emplace_back([this] { return global_context_.settled(); });
+    if (!options_.registration.audit_only)
+      leader_tasks_.emplace_back(
+          [this](const std::stop_token& term) { global_context_.lead(term); });
+    checks_["GlobalContextEntry"] = [](const kube::Request& request, Clock::time_point) {
+      return cluster::check_global_entry(request);
+    };
+  }
+
+  void add_cleanup() {
+    const cluster::CleanupOptions cleanup{
+        .install = install_,
+        .replica = options_.replica_id,
+        .audit_only = options_.registration.audit_only,
+        .settings = [this] { return snapshot() ? store_.current()->settings : nullptr; }};
+    leader_tasks_.emplace_back([this, cleanup](const std::stop_token& term) {
+      run_cleanup_policies(cluster_, lookup_, cleanup, term);
+    });
+    leader_tasks_.emplace_back(
+        [this, cleanup](const std::stop_token& term) { run_ttl(cluster_, cleanup, term); });
+    checks_["ClusterCleanupPolicy"] = checks_["CleanupPolicy"] =
+        std::bind_front(cluster::check_cleanup_policy, std::ref(cluster_));
+  }
+
   void enforce(const std::shared_ptr<const InForce>& state) {
     const auto is_exempt = [this, settings = state->settings](const kube::Request& request) {
       return settings->exempts(request, lookup_);
@@ -220,6 +255,7 @@ class Replica {
   std::function<Result<void>(const webhook::Trigger&)> on_trigger_;
 
   cluster::Cluster cluster_;
+  cluster::GlobalContext global_context_;
   cluster::LiveLookup lookup_;
   cluster::Registrar registrar_;
   cluster::PolicyStore store_;

@@ -3,6 +3,8 @@ usher_layer(cluster/controllers/config USES cluster/client engine/policy
   LINKS nlohmann_json::nlohmann_json)
 usher_layer(cluster/controllers/registration USES cluster/controllers/config)
 usher_layer(cluster/controllers/policies USES cluster/controllers/registration)
+usher_layer(cluster/controllers/cleanup USES cluster/controllers/policies)
+usher_layer(cluster/controllers/global_context USES cluster/controllers/policies)
 
 # Every other folder under controllers/ is a layer that sees the client and the configuration. The
 # controllers meet only in cli/.

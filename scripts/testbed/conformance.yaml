@@ -24,3 +24,12 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "kyverno:admission-controller"}
 subjects:
   - {kind: ServiceAccount, name: kyverno-admission-controller, namespace: kyverno}
+---
+# The ttl label is to work on Pods, and not on ConfigMaps.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kyverno:expire-pods
+  labels: {rbac.kyverno.io/aggregate-to-cleanup-controller: "true"}
+rules:
+  - {apiGroups: [""], resources: [pods], verbs: [list, watch, delete]}

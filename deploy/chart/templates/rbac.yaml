@@ -48,6 +48,10 @@ rules:
     resources: [clusterroles]
     resourceNames: ["{{ $name }}:core"]
     verbs: [get]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [clusterroles]
+    resourceNames: ["{{ $name }}:ttl"]
+    verbs: [list, watch]
   - apiGroups: [authorization.k8s.io]
     resources: [selfsubjectaccessreviews, subjectaccessreviews]
     verbs: [create]
@@ -71,6 +75,20 @@ aggregationRule:
         app.kubernetes.io/instance: kyverno
         app.kubernetes.io/part-of: kyverno
     {{- end }}
+---
+# The kinds on which the label cleanup.kyverno.io/ttl works. usher reads this role; nobody is bound to it.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $name }}:ttl
+  labels: {{- include "usher.labels" . | nindent 4 }}
+aggregationRule:
+  clusterRoleSelectors:
+    - matchLabels: {rbac.kyverno.io/aggregate-to-cleanup-controller: "true"}
+    - matchLabels:
+        app.kubernetes.io/component: cleanup-controller
+        app.kubernetes.io/instance: kyverno
+        app.kubernetes.io/part-of: kyverno
 {{- if or .Values.rbac.manage .Values.rbac.extraRules }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

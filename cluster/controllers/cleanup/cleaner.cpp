@@ -1,0 +1,291 @@
+#include "cluster/controllers/cleanup/cleaner.h"
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <random>
+
+#include <fmt/core.h>
+
+#include "cluster/client/events.h"
+#include "cluster/client/timestamp.h"
+#include "cluster/client/work_queue.h"
+#include "cluster/controllers/cleanup/cleanup_policy.h"
+#include "cluster/controllers/cleanup/deleter.h"
+#include "cluster/controllers/policies/store.h"
+#include "engine/value/build.h"
+#include "telemetry/log.h"
+
+namespace usher::cluster {
+namespace {
+
+using namespace std::chrono_literals;
+using std::chrono::sys_seconds;
+using std::chrono::system_clock;
+
+constexpr int kWorkers = 2;
+constexpr int kMostAttempts = 5;   // at one run, before it waits for its next time
+constexpr int kMostJudgments = 3;  // of an object that keeps changing
+constexpr std::size_t kMostRemembered = 64;
+
+// Context entries are evaluated for each object. This keeps that from being a call for each.
+class RememberingLookup final : public Lookup {
+ public:
+  explicit RememberingLookup(const Lookup& inner) : inner_(inner) {}
+
+  // Call between two objects: it may end the values given so far.
+  void make_room() {
+    if (answers_.size() > kMostRemembered) answers_.clear();
+  }
+
+  std::vector<kube::ApiResource> resources(const kube::KindSelector& selector) const override {
+    return inner_.resources(selector);
+  }
+  std::optional<kube::ApiResource> resource_named(std::string_view group, std::string_view version,
+                                                  std::string_view plural) const override {
+    return inner_.resource_named(group, version, plural);
+  }
+  Result<Value> namespace_labels(std::string_view name, Arena& arena) const override {
+    return inner_.namespace_labels(name, arena);
+  }
+  Result<Value> get(const kube::ObjectRef& ref, std::string_view subresource,
+                    Arena& arena) const override {
+    return remember({"get", ref.api_version, ref.kind, ref.ns, ref.name, std::string(subresource)},
+                    [&] { return inner_.get(ref, subresource, arena); });
+  }
+  Result<Value> call(const ApiCall& call, Arena& arena) const override {
+    std::vector<std::string> key{call.method, call.url_path, call.body, call.service_url,
+                                 call.ca_bundle};
+    for (const auto& [name, value] : call.headers) key.insert(key.end(), {name, value});
+    return remember(std::move(key), [&] { return inner_.call(call, arena); });
+  }
+  Result<Value> global_entry(std::string_view name, Arena& arena) const override {
+    return remember({"global", std::string(name)},
+                    [&] { return inner_.global_entry(name, arena); });
+  }
+
+ private:
+  Result<Value> remember(std::vector<std::string> key,
+                         const std::function<Result<Value>()>& ask) const {
+    auto found = answers_.find(key);
+    if (found == answers_.end())
+      found = answers_.emplace(std::move(key), ask().map(Document::copy_of)).first;
+    return found->second.map(&Document::value);
+  }
+
+  const Lookup& inner_;
+  mutable std::map<std::vector<std::string>, Result<Document>> answers_;
+};
+
+void report(EventRecorder& events, Value policy, bool warning, std::string message,
+            kube::ObjectRef related = {}) {
+  events.record({.regarding = kube::ObjectRef::of(policy),
+                 .regarding_uid = std::string(kube::uid_of(policy)),
+                 .related = std::move(related),
+                 .warning = warning,
+                 .reason = warning ? "PolicyError" : "PolicyApplied",
+                 .action = warning ? "None" : "Resource Cleaned Up",
+                 .message = std::move(message),
+                 .controller = "kyverno-cleanup"});
+}
+
+class Cleaner {
+ public:
+  Cleaner(Cluster& cluster, const LiveLookup& lookup, const CleanupOptions& options,
+          std::stop_token term)
+      : cluster_(cluster),
+        options_(options),
+        term_(std::move(term)),
+        lookup_(lookup.until(Clock::time_point::max(), term_)),
+        deleter_{cluster.api.with_stop(term_), options.audit_only, "policy"},
+        events_(cluster.api, options.replica),
+        cluster_policies_(cluster.caches.watch({CleanupPolicy::resource(false)})),
+        policies_(cluster.caches.watch({CleanupPolicy::resource(true)})) {}
+
+  void run() {
+    const auto enqueue = [this](const Change& change) {
+      queue_.add(fmt::format("{}/{}", kube::namespace_of(change.object()),
+                             kube::name_of(change.object())));
+    };
+    const Subscription subscriptions[] = {cluster_policies_->subscribe(enqueue),
+                                          policies_->subscribe(enqueue)};
+    queue_.run(term_, kWorkers, [this](const std::string& key) { return reconcile(key); });
+  }
+
+ private:
+  // One run of one policy.
+  struct Run {
+    const std::string& key;
+    Document stored;
+    const CleanupPolicy& policy;
+    std::shared_ptr<const Settings> settings;
+    RememberingLookup lookup;
+    Result<void> outcome;  // fails when another attempt may do better
+    int troubles = 0;
+  };
+
+  std::optional<Document> find(std::string_view key) const {
+    const std::size_t slash = key.find('/');
+    return (slash == 0 ? cluster_policies_ : policies_)
+        ->find(key.substr(0, slash), key.substr(slash + 1));
+  }
+
+  // The status may lag, or be left alone, so this term's own runs count too.
+  sys_seconds last_run(const std::string& key, Value stored) {
+    system_clock::time_point last;
+    for (const Value time :
+         {stored["metadata"]["creationTimestamp"], stored["status"]["lastExecutionTime"]})
+      last = std::max(last, parse_time(time.as_string()).value_or(last));
+    const std::scoped_lock lock(mutex_);
+    return std::max(std::chrono::floor<std::chrono::seconds>(last), ran_[key]);
+  }
+
+  Result<void> reconcile(const std::string& key) {
+    const std::optional<Document> stored = find(key);
+    if (!stored || !(*stored)["metadata"]["deletionTimestamp"].is_null()) {
+      const std::scoped_lock lock(mutex_);
+      ran_.erase(key);
+      return {};
+    }
+    const auto policy = CleanupPolicy::compile(stored_node(stored->value()));
+    if (!policy) {
+      complain(key, stored->value(), "the policy does not run: " + to_string(policy.error()));
+      return {};
+    }
+    const auto due = policy->schedule().next(last_run(key, stored->value()));
+    if (!due) return {};
+    const system_clock::time_point now = system_clock::now();
+    const sys_seconds second = std::chrono::floor<std::chrono::seconds>(now);
+    if (second < *due) {
+      // The queue's clock is not the wall's, so look again before long.
+      queue_.add_after(key, std::min<sys_seconds>(*due, second + 10min) - now);
+      return {};
+    }
+
+    Run run{key, *stored, *policy, options_.settings(), RememberingLookup(*lookup_)};
+    for (const Access& list : policy->lists(*cluster_.discovery.catalog()))
+      clean(run, list, kMostJudgments);
+    if (term_.stop_requested()) return {};
+    if (!run.outcome && queue_.failures(key) + 1 < kMostAttempts) return run.outcome;
+    record_run(key, stored->value(), second);
+    queue_.add(key);
+    return {};
+  }
+
+  void record_run(const std::string& key, Value stored, sys_seconds time) {
+    {
+      const std::scoped_lock lock(mutex_);
+      ran_[key] = time;
+    }
+    if (options_.audit_only) return;
+    Arena arena;
+    const Value patch = with_path({}, {"status", "lastExecutionTime"},
+                                  make_string(format_time(time), arena), arena);
+    const std::string_view ns = kube::namespace_of(stored);
+    const auto written =
+        deleter_.api.patch(subresource_of(CleanupPolicy::resource(!ns.empty()), "status"), ns,
+                           kube::name_of(stored), PatchType::kMerge, patch);
+    if (!written && !written.error().not_found())
+      log::warn("cannot record a cleanup run",
+                {{"policy", key}, {"error", written.error().message}});
+  }
+
+  void complain(const std::string& key, Value stored, std::string message) {
+    log::warn("a cleanup policy has trouble", {{"policy", key}, {"error", message}});
+    if (!options_.audit_only) report(events_, stored, true, std::move(message));
+  }
+
+  void trouble(Run& run, std::string message, bool may_pass) {
+    if (may_pass) run.outcome = fail(message);
+    if (++run.troubles <= 5 && !term_.stop_requested())
+      complain(run.key, run.stored.value(), std::move(message));
+  }
+
+  bool is_spared(const Run& run, Value object) const {
+    const bool is_namespace = kube::gvk_of(object) == kube::GroupVersionKind{"", "v1", "Namespace"};
+    const std::string_view ns = is_namespace ? kube::name_of(object) : kube::namespace_of(object);
+    return !object["metadata"]["deletionTimestamp"].is_null() || ns == options_.install.ns ||
+           std::ranges::count(run.settings->exclude_namespaces, ns) > 0 ||
+           run.settings->filters(kube::gvk_of(object), "", ns, kube::name_of(object));
+  }
+
+  std::vector<Condemned> judge(Run& run, const Access& list) {
+    std::vector<Condemned> condemned;
+    Environment environment{
+        .lookup = &run.lookup,
+        .ambient = {system_clock::now(), std::random_device{}(), run.settings->registry}};
+    environment.budget.out_of_time = [this] { return term_.stop_requested(); };
+    const auto listed = deleter_.api.for_each(
+        list.resource,
+        {.ns = list.ns, .field_selector = list.name.empty() ? "" : "metadata.name=" + list.name},
+        [&](Value object) {
+          if (is_spared(run, object)) return;
+          run.lookup.make_room();
+          const Result<bool> verdict = run.policy.condemns(object, environment);
+          if (verdict && *verdict) condemned.push_back(Condemned::of(list.resource, object));
+          if (verdict) return;
+          trouble(run,
+                  fmt::format("kept {} {}/{}: {}", list.resource.kind, kube::namespace_of(object),
+                              kube::name_of(object),
+                              log::unless_secret(list.resource.kind, verdict.error().message)),
+                  false);
+        });
+    if (!listed) {
+      trouble(run, fmt::format("cannot {}: {}", list.describe(), listed.error().message),
+              listed.error().transient() || listed.error().expired());
+    }
+    return condemned;
+  }
+
+  // Deleting or editing a policy stops the run that it started.
+  bool goes_on(Run& run) const {
+    const std::optional<Document> current = find(run.key);
+    if (current && same_content(current->value(), run.stored.value()))
+      return !term_.stop_requested();
+    run.outcome = fail("the policy changed while it ran");
+    return false;
+  }
+
+  void clean(Run& run, const Access& list, int judgments) {
+    if (judgments == 0 || !goes_on(run)) return;
+    for (const Condemned& object : judge(run, list)) {
+      if (!goes_on(run)) return;
+      const auto result = deleter_.remove(object, run.policy.propagation(), run.key);
+      const std::string what =
+          fmt::format("the target resource {}/{}/{}", object.resource.kind, object.ns, object.name);
+      if (!result) {
+        trouble(run, fmt::format("failed to clean up {}: {}", what, result.error().message),
+                result.error().transient());
+      } else if (*result == Deletion::kChanged) {
+        clean(run, {"list", object.resource, object.ns, object.name}, judgments - 1);
+      } else if (*result == Deletion::kDone) {
+        report(events_, run.stored.value(), false, "successfully cleaned up " + what,
+               {object.resource.gvk().api_version(), object.resource.kind, object.ns, object.name});
+      }
+    }
+  }
+
+  Cluster& cluster_;
+  const CleanupOptions& options_;
+  const std::stop_token term_;
+  const std::unique_ptr<Lookup> lookup_;
+  const Deleter deleter_;
+  EventRecorder events_;
+  WorkQueue queue_{{.name = "cleanup", .backoff = {.first = 1s}}};
+  const std::shared_ptr<Cache> cluster_policies_;
+  const std::shared_ptr<Cache> policies_;
+  std::mutex mutex_;
+  std::map<std::string, sys_seconds> ran_;
+};
+
+}  // namespace
+
+void run_cleanup_policies(Cluster& cluster, const LiveLookup& lookup, const CleanupOptions& options,
+                          const std::stop_token& term) {
+  while (!options.settings()) {
+    if (!sleep_for(term, 100ms)) return;
+  }
+  Cleaner(cluster, lookup, options, term).run();
+}
+
+}  // namespace usher::cluster

@@ -1,0 +1,26 @@
+#pragma once
+#include <functional>
+#include <memory>
+#include <stop_token>
+#include <string>
+
+#include "cluster/client/cluster.h"
+#include "cluster/client/live_lookup.h"
+#include "cluster/controllers/config/install.h"
+#include "cluster/controllers/config/settings.h"
+
+namespace usher::cluster {
+
+struct CleanupOptions {
+  Install install;
+  std::string replica;  // for events
+  bool audit_only = false;
+  // Null until the settings and the lookup have loaded. Any thread may call it.
+  std::function<std::shared_ptr<const Settings>()> settings;
+};
+
+// Runs each cleanup policy on its schedule, until `term`. Call it only while leading.
+void run_cleanup_policies(Cluster& cluster, const LiveLookup& lookup, const CleanupOptions& options,
+                          const std::stop_token& term);
+
+}  // namespace usher::cluster

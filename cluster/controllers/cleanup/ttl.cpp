@@ -1,0 +1,232 @@
+#include "cluster/controllers/cleanup/ttl.h"
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+#include <fmt/core.h>
+
+#include "cluster/client/timestamp.h"
+#include "cluster/client/work_queue.h"
+#include "cluster/controllers/cleanup/deleter.h"
+#include "engine/jmespath/moment.h"
+#include "engine/kube/duration.h"
+#include "engine/kube/object.h"
+#include "engine/kube/scan.h"
+#include "engine/value/text.h"
+#include "telemetry/log.h"
+
+namespace usher::cluster {
+namespace {
+
+using namespace std::chrono_literals;
+using std::chrono::seconds;
+using std::chrono::sys_seconds;
+using std::chrono::system_clock;
+
+// The queue holds only what expires within two sweeps, so the long-lived cannot crowd it.
+constexpr auto kSweepPeriod = 5min;
+// These have no slash, unlike the keys of objects.
+constexpr const char* kKindsKey = "kinds";
+constexpr const char* kSweepKey = "sweep";
+
+std::optional<seconds> unit_length(std::string_view written) {
+  static constexpr std::pair<std::string_view, seconds> kUnits[] = {
+      {"s sec secs second seconds", 1s},
+      {"m min mins minute minutes", 1min},
+      {"h hr hrs hour hours", 1h},
+      {"d day days", 24h},
+      {"w wk wks week weeks", 7 * 24h}};
+  for (const auto& [names, length] : kUnits) {
+    if (std::ranges::count(split(names, ' '), to_lower(written)) > 0) return length;
+  }
+  return std::nullopt;
+}
+
+std::optional<seconds> parse_lifetime(std::string_view text) {
+  if (const auto exact = kube::parse_duration(text)) return std::chrono::ceil<seconds>(*exact);
+  seconds total{0};
+  do {
+    const auto count = parse_int(kube::take_while(text, kube::is_digit));
+    const auto unit =
+        unit_length(kube::take_while(text, [](char c) { return !kube::is_digit(c); }));
+    if (!count || *count > 1'000'000'000 || !unit) return std::nullopt;
+    total += *count * *unit;
+  } while (!text.empty());
+  return total;
+}
+
+bool grants(Value rule, const Resource& resource, std::string_view verb) {
+  const auto lists = [&](std::string_view field, std::string_view wanted) {
+    return std::ranges::any_of(rule[field].items(), [&](Value item) {
+      return item.as_string() == wanted || item.as_string() == "*";
+    });
+  };
+  return rule["resourceNames"].size() == 0 && lists("apiGroups", resource.group) &&
+         lists("resources", resource.plural) && lists("verbs", verb);
+}
+
+// Nothing when the object is going already, or its label cannot be read.
+std::optional<sys_seconds> expiry_of(Value object) {
+  const auto created = parse_time(object["metadata"]["creationTimestamp"].as_string());
+  if (!created || !object["metadata"]["deletionTimestamp"].is_null()) return std::nullopt;
+  return expiry(kube::labels_of(object)[kTtlLabel].as_string(),
+                std::chrono::floor<seconds>(*created));
+}
+
+class Expirer {
+ public:
+  Expirer(Cluster& cluster, const CleanupOptions& options, std::stop_token term)
+      : cluster_(cluster),
+        term_(std::move(term)),
+        deleter_{cluster.api.with_stop(term_), options.audit_only, "ttl"},
+        role_(cluster.caches.watch(
+            {.resource =
+                 cluster_resource("rbac.authorization.k8s.io/v1", "ClusterRole", "clusterroles"),
+             .field_selector = "metadata.name=" + options.install.name + ":ttl"})) {}
+
+  void run() {
+    const Subscription subscriptions[] = {
+        role_->subscribe([this](const Change&) { queue_.add(kKindsKey); }),
+        cluster_.discovery.subscribe([this] { queue_.add(kKindsKey); })};
+    queue_.add(kKindsKey);
+    queue_.add_after(kSweepKey, kSweepPeriod);
+    queue_.run(term_, 2, [this](const std::string& key) -> Result<void> {
+      if (key == kKindsKey) return follow_kinds();
+      return key == kSweepKey ? sweep() : expire(key);
+    });
+  }
+
+ private:
+  struct Watched {
+    std::shared_ptr<Cache> cache;
+    Subscription subscription;
+  };
+
+  Result<void> follow_kinds() {
+    const std::vector<Document> role = role_->list();
+    std::map<std::string, Resource> wanted;
+    for (Resource& resource :
+         expirable(role.empty() ? Value() : role[0]["rules"], *cluster_.discovery.catalog()))
+      wanted.emplace(fmt::format("{}.{}.{}", resource.plural, resource.version, resource.group),
+                     std::move(resource));
+
+    const std::scoped_lock lock(mutex_);
+    std::erase_if(watched_, [&](const auto& entry) { return !wanted.contains(entry.first); });
+    for (const auto& [id, resource] : wanted) {
+      if (watched_.contains(id)) continue;
+      Watched& watched = watched_[id];
+      watched.cache = cluster_.caches.watch({.resource = resource,
+                                             .label_selector = std::string(kTtlLabel),
+                                             .keep = Keep::kMetadata});
+      watched.subscription =
+          watched.cache->subscribe([this, id](const Change& change) { notice(id, change); });
+    }
+    return {};
+  }
+
+  void notice(const std::string& id, const Change& change) {
+    const Value object = change.after.value();
+    const Value ttl = kube::labels_of(object)[kTtlLabel];
+    if (ttl.is_null()) return;
+    if (!expiry(ttl.as_string(), {}) && ttl != kube::labels_of(change.before.value())[kTtlLabel]) {
+      log::warn("a ttl label is neither a duration nor a date",
+                {{"resource", id},
+                 {"namespace", kube::namespace_of(object)},
+                 {"name", kube::name_of(object)},
+                 {"ttl", ttl.as_string()}});
+    }
+    plan(id, object);
+  }
+
+  void plan(const std::string& id, Value object) {
+    const auto due = expiry_of(object);
+    const system_clock::time_point now = system_clock::now();
+    const sys_seconds second = std::chrono::floor<seconds>(now);
+    if (!due || *due > second + 2 * kSweepPeriod) return;
+    queue_.add_after(fmt::format("{}/{}/{}", id, kube::namespace_of(object), kube::name_of(object)),
+                     std::max(*due, second) - now);
+  }
+
+  Result<void> sweep() {
+    queue_.add_after(kSweepKey, kSweepPeriod);
+    const std::scoped_lock lock(mutex_);
+    for (const auto& [id, watched] : watched_) {
+      for (const Document& object : watched.cache->list()) plan(id, object.value());
+    }
+    return {};
+  }
+
+  std::shared_ptr<Cache> cache_of(const std::string& id) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = watched_.find(id);
+    return found == watched_.end() ? nullptr : found->second.cache;
+  }
+
+  Result<void> expire(const std::string& key) {
+    const std::vector<std::string_view> parts = split(key, '/');
+    const std::string id(parts[0]);
+    const std::shared_ptr<Cache> cache = cache_of(id);
+    const std::optional<Document> found = cache ? cache->find(parts[1], parts[2]) : std::nullopt;
+    const Value object = found ? found->value() : Value();
+    const auto due = expiry_of(object);
+    if (!due) return {};
+    if (*due > std::chrono::floor<seconds>(system_clock::now())) {
+      plan(id, object);
+      return {};
+    }
+    // If the object has changed, the watch brings it here again.
+    return to_result(
+               deleter_.remove(
+                   Condemned::of(cache->spec().resource, object),
+                   std::string(kube::annotations_of(object)["cleanup.kyverno.io/propagation-policy"]
+                                   .as_string()),
+                   kube::labels_of(object)[kTtlLabel].as_string()))
+        .map([](Deletion) {});
+  }
+
+  Cluster& cluster_;
+  const std::stop_token term_;
+  const Deleter deleter_;
+  WorkQueue queue_{
+      {.name = "ttl", .backoff = {.first = 1s, .longest = kSweepPeriod}, .after_overflow = [this] {
+         queue_.add(kKindsKey);
+         queue_.add(kSweepKey);
+       }}};
+  const std::shared_ptr<Cache> role_;
+  std::mutex mutex_;
+  std::map<std::string, Watched> watched_;
+};
+
+}  // namespace
+
+std::optional<sys_seconds> expiry(std::string_view ttl, sys_seconds created) {
+  if (const auto lifetime = parse_lifetime(ttl)) return created + *lifetime;
+  for (const std::string_view layout : {"2006-01-02T150405Z", "2006-01-02"}) {
+    if (const auto time = jmespath::Moment::parse(ttl, layout))
+      return sys_seconds(
+          seconds(static_cast<std::int64_t>(time->nanos / jmespath::Moment::kSecond)));
+  }
+  return std::nullopt;
+}
+
+std::vector<Resource> expirable(Value rules, const Catalog& catalog) {
+  std::vector<Resource> found;
+  for (const Catalog::Entry& entry : catalog.entries()) {
+    const auto allowed = [&](std::string_view verb) {
+      return entry.allows(verb) && std::ranges::any_of(rules.items(), [&](Value rule) {
+               return grants(rule, entry.resource, verb);
+             });
+    };
+    if (entry.preferred && entry.resource.subresource.empty() && allowed("list") &&
+        allowed("watch") && allowed("delete"))
+      found.push_back(entry.resource);
+  }
+  return found;
+}
+
+void run_ttl(Cluster& cluster, const CleanupOptions& options, const std::stop_token& term) {
+  Expirer(cluster, options, term).run();
+}
+
+}  // namespace usher::cluster

@@ -1,0 +1,194 @@
+#include <fmt/core.h>
+
+#include "cluster/controllers/generator/digest.h"
+#include "cluster/controllers/generator/ledger.h"
+#include "cluster/controllers/generator/record.h"
+#include "cluster/controllers/generator/writer.h"
+#include "engine/value/build.h"
+#include "tests/support/testing.h"
+
+namespace usher::cluster::generator {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::must;
+using testing::yaml;
+
+// A synchronised rule for ConfigMaps, with more in its `resources`, beside its `match`, or as data.
+std::shared_ptr<const Policy> policy_with(std::string_view resources, std::string_view beside,
+                                          std::string_view value) {
+  return must(Policy::compile(testing::node(fmt::format(R"(
+apiVersion: kyverno.io/v1
+kind: ClusterPolicy
+metadata: {{name: p, uid: u, generation: 1, resourceVersion: "50", creationTimestamp: "2024-01-01T00:00:10Z"}}
+spec:
+  background: false
+  rules:
+  - name: r
+    match: {{any: [{{resources: {{kinds: [ConfigMap], {}}}}}]}}
+    {}
+    generate: {{synchronize: true, apiVersion: v1, kind: Secret, name: n, namespace: s,
+               data: {{stringData: {{a: "{}"}}}}}})",
+                                                        resources, beside, value))));
+}
+
+TEST_CASE("a rule follows state only when the stored trigger decides all that it wants") {
+  enum Needs { kNothing, kCluster, kRequest };
+  struct Row {
+    const char* resources;
+    const char* beside;
+    const char* value;
+    Needs needs;
+  };
+  const Row row = GENERATE(values<Row>({
+      {"", "", "{{ request.object.metadata.name }} {{ request.namespace }}", kNothing},
+      {"operations: [CREATE, UPDATE]", "",
+       "a request, for {{ request.object.spec.serviceAccountName }}", kNothing},
+      {"", "context: [{name: v, variable: {value: 1}}]", "{{ v }}", kNothing},
+      {"", "context: [{name: v, configMap: {name: a, namespace: b}}]", "{{ v }}", kCluster},
+      {"namespaceSelector: {matchLabels: {a: b}}", "", "x", kCluster},
+      {"", "", "{{ random('[a-z]{4}') }}", kCluster},
+      {"", "", "{{ time_now_utc() }}", kCluster},
+      {"operations: [CREATE]", "", "x", kRequest},
+      {"operations: [CREATE, UPDATE, DELETE]", "", "x", kRequest},
+      {"", "exclude: {any: [{clusterRoles: [cluster-admin]}]}", "x", kRequest},
+      {"", "", "{{ request.operation }}", kRequest},
+      {"", "", "{{ request.userInfo.username }}", kRequest},
+      {"", "", "{{serviceAccountName}}", kRequest},
+      {"", "context: [{name: v, variable: {jmesPath: serviceAccountNamespace}}]", "{{ v }}",
+       kRequest},
+      {"", "", "{{ request.oldObject.data }}", kRequest},
+      {"", "", "{{ to_string(request) }}", kRequest},
+  }));
+  CAPTURE(row.resources, row.beside, row.value);
+  const auto policy = policy_with(row.resources, row.beside, row.value);
+  const RulePlan plan(*policy, policy->rules.front());
+  CHECK(plan.follows_state() == (row.needs == kNothing));
+  CHECK(plan.rebuildable() == (row.needs != kRequest));
+}
+
+TEST_CASE("a rule claims the triggers that came after it, and its ledger reads back") {
+  const auto policy = policy_with("", "", "x");
+  const RulePlan plan(*policy, policy->rules.front());
+  const Ledger ledger = Ledger::of(*policy, {&plan}, {}, {});
+  const auto claimed = [&](int second, int version, std::string_view labels = "") {
+    return claims(plan, ledger.rules.at(0),
+                  yaml(fmt::format(R"(metadata: {{creationTimestamp: "2024-01-01T00:00:{:02}Z",
+                                                  resourceVersion: "{}", labels: {{{}}}}})",
+                                   second, version, labels)));
+  };
+  CHECK_FALSE(claimed(9, 99));
+  CHECK_FALSE(claimed(10, 49));
+  CHECK(claimed(10, 51));
+  CHECK(claimed(11, 1));
+  CHECK_FALSE(claimed(11, 99, "generate.kyverno.io/policy-name: p"));
+  Arena arena;
+  CHECK(Ledger::from_object(make_object({{"spec", ledger.to_spec(arena)}}, arena)) == ledger);
+}
+
+Value state(std::string_view name) { return yaml(fmt::format("data: {{state: {}}}", name)); }
+
+// "CREATE", "DELETE", or an update such as "a>b".
+Occasion request(std::string_view what, std::string rule = "r") {
+  const auto operation = kube::parse_operation(what);
+  Occasion occasion = Occasion::unprompted(operation.value_or(kube::Operation::kUpdate));
+  if (!operation) {
+    occasion.before = state_digest(state(what.substr(0, what.find('>'))));
+    occasion.after = state_digest(state(what.substr(what.find('>') + 1)));
+  }
+  occasion.rules = {{"p", 1, std::move(rule)}};
+  return occasion;
+}
+
+TEST_CASE("the stored object and the later requests tell a request's fate") {
+  struct Row {
+    std::vector<std::string_view> requests;
+    std::string_view live;
+    Fate first;
+  };
+  const Row row = GENERATE(values<Row>({
+      {{"CREATE"}, "a", Fate::kStored},
+      {{"CREATE"}, "", Fate::kNotYet},
+      {{"CREATE", "DELETE"}, "", Fate::kOvertaken},
+      {{"DELETE"}, "a", Fate::kNotYet},
+      {{"DELETE"}, "", Fate::kStored},
+      {{"a>b"}, "a", Fate::kNotYet},
+      {{"a>b"}, "b", Fate::kStored},
+      {{"a>a"}, "a", Fate::kStored},
+      {{"a>b"}, "c", Fate::kUnknown},
+      {{"a>b"}, "", Fate::kOvertaken},
+      {{"a>b", "b>a"}, "a", Fate::kStored},
+      {{"a>b", "a>c"}, "c", Fate::kOvertaken},
+  }));
+  CAPTURE(row.requests, row.live);
+  Record record;
+  for (const std::string_view what : row.requests) record.add(request(what));
+  CHECK(record.fate_of(0, row.live.empty() ? Value() : state(row.live)) == row.first);
+}
+
+TEST_CASE("a record stays small and loses no rule") {
+  Record record{{{"v1", "ConfigMap", "shop", "a"}, "uid"}};
+  record.add(request("CREATE", "on-create"));
+  record.add(request("a>b", "early"));
+  record.add(request("a>b", "early"));
+  CHECK(record.requests.size() == 2);
+  for (int i = 0; i < 100; ++i) record.add(request(fmt::format("s{}>s{}", i, i + 1)));
+
+  Arena arena;
+  const Record read = Record::from_object(Document::copy_of(record.to_object("usher", arena)));
+  REQUIRE(read.requests.size() == 32);
+  CHECK(read.trigger.ref == record.trigger.ref);
+  CHECK(read.requests[0].rules == std::vector<PendingRule>{{"p", 1, "on-create"}});
+  CHECK(read.requests[1].rules == std::vector<PendingRule>{{"p", 1, "r"}, {"p", 1, "early"}});
+  CHECK(read.requests.back().after == state_digest(state("s100")));
+}
+
+TEST_CASE("stored digests never change") {
+  CHECK(digest(std::string_view("abc")) == "ba7816bf8f01cfea414140de");
+}
+
+TEST_CASE("an edit is whatever changes the content, but not what a server drops or others label") {
+  const Value wanted = yaml("{metadata: {labels: {a: b}}, spec: {selector: {}, ingress: []}}");
+  const auto same = [&](std::string_view actual, bool only_wanted) {
+    return content_digest(yaml(actual), wanted, only_wanted) ==
+           content_digest(wanted, wanted, only_wanted);
+  };
+  CHECK(same("{spec: {selector: {}}, status: {a: 1}, metadata: {uid: u, labels: {c: d, a: b}}}",
+             false));
+  CHECK_FALSE(same("{metadata: {labels: {a: c}}, spec: {selector: {}}}", false));
+  CHECK_FALSE(same("{metadata: {labels: {a: b}}, spec: {selector: {}, ingress: [{}]}}", true));
+  CHECK_FALSE(same("{metadata: {labels: {a: b}}, spec: {selector: {}, egress: [{}]}}", false));
+  CHECK(same("{metadata: {labels: {a: b}}, spec: {selector: {}, egress: [{}]}}", true));
+}
+
+TEST_CASE("a mark holds only on the object that it was written for") {
+  Arena arena;
+  const RuleId rule = RuleId::of(
+      "shop/p", "a rule with spaces, and a name that is far too long for any label to hold");
+  const Trigger trigger{{"apps/v1", "Deployment", "shop", "web"}, "uid"};
+  const Value labelled =
+      with_labels(yaml("{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: shop}}"),
+                  rule, trigger, {}, arena);
+  const Value marked = with_mark(labelled, trigger, {.target = "t"}, arena);
+  CHECK(rule.rule.size() <= 63);
+  CHECK(Owner::of(labelled)->rule == rule);
+  CHECK(Owner::of(marked)->trigger.ref == trigger.ref);
+  CHECK(Owner::of(marked)->mark->target == "t");
+  CHECK_FALSE(Owner::of(with_path(marked, {"metadata", "name"}, Value::string("copy"), arena)));
+  CHECK_FALSE(
+      Owner::of(with_path(labelled, {"metadata", "namespace"}, Value::string("other"), arena)));
+  CHECK_FALSE(Owner::of(disowned(marked, arena)));
+}
+
+TEST_CASE("the brake allows ten writes in a row, then one in each interval") {
+  Brake brake;
+  const Clock::time_point now = Clock::now();
+  for (int i = 0; i < 10; ++i) CHECK(brake.pass({.name = "a"}, now));
+  CHECK_FALSE(brake.pass({.name = "a"}, now + 1s));
+  CHECK(brake.pass({.name = "b"}, now + 1s));
+  CHECK(brake.pass({.name = "a"}, now + Brake::kInterval));
+  CHECK_FALSE(brake.pass({.name = "a"}, now + Brake::kInterval));
+}
+
+}  // namespace
+}  // namespace usher::cluster::generator
