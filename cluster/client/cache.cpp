@@ -76,6 +76,7 @@ class Cache::State {
   mutable std::condition_variable_any changed;
   Objects objects;
   bool synced = false;
+  std::string heard_version;
   std::optional<ApiError> error;
 
   std::jthread thread;
@@ -132,6 +133,7 @@ class Cache::State {
       if (!before.value().same_as(after.value())) tell({before, after});
     }
     for (const auto& [key, before] : other) tell({before, {}});
+    note_heard();
     if (synced) return;
     {
       const std::lock_guard lock(mutex);
@@ -147,7 +149,7 @@ class Cache::State {
     return api.watch(spec.resource, options_, version_, [this](std::string_view type, Value item) {
       version_ = version_of(item);
       report(std::nullopt);
-      if (type == "BOOKMARK") return;
+      if (type == "BOOKMARK") return note_heard();
       Change change;
       (type == "DELETED" ? change.before : change.after) = trimmed(item);
       const std::lock_guard delivery(delivering);
@@ -160,7 +162,13 @@ class Cache::State {
         }
       }
       tell(change);
+      note_heard();
     });
+  }
+
+  void note_heard() {
+    const std::lock_guard lock(mutex);
+    heard_version = version_;
   }
 
   const ListOptions options_;
@@ -199,6 +207,11 @@ bool Cache::wait_synced(const std::stop_token& stop) const {
 std::optional<ApiError> Cache::error() const {
   const std::shared_lock lock(state_->mutex);
   return state_->error;
+}
+
+std::string Cache::version() const {
+  const std::shared_lock lock(state_->mutex);
+  return state_->heard_version;
 }
 
 std::optional<Document> Cache::find(std::string_view ns, std::string_view name) const {

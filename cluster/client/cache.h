@@ -60,6 +60,8 @@ class Cache {
   bool wait_synced(const std::stop_token& stop) const;
   // Why the last list or watch failed; nothing while it is healthy. not_found(): no such CRD yet.
   std::optional<ApiError> error() const;
+  // The resourceVersion up to which every `on_change` has heard of all changes. Empty until synced.
+  std::string version() const;
 
   std::optional<Document> find(std::string_view ns, std::string_view name) const;
   // By namespace, then name. An empty `ns` gives all.
