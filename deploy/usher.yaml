@@ -3188,6 +3188,10 @@ rules:
     resources: [clusterroles]
     resourceNames: ["usher:core"]
     verbs: [get]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [clusterroles]
+    resourceNames: ["usher:ttl"]
+    verbs: [list, watch]
   - apiGroups: [authorization.k8s.io]
     resources: [selfsubjectaccessreviews, subjectaccessreviews]
     verbs: [create]
@@ -3221,6 +3225,22 @@ aggregationRule:
         app.kubernetes.io/component: reports-controller
         app.kubernetes.io/instance: kyverno
         app.kubernetes.io/part-of: kyverno
+    - matchLabels: {rbac.kyverno.io/aggregate-to-cleanup-controller: "true"}
+    - matchLabels:
+        app.kubernetes.io/component: cleanup-controller
+        app.kubernetes.io/instance: kyverno
+        app.kubernetes.io/part-of: kyverno
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: usher:ttl
+  labels:
+    app.kubernetes.io/name: usher
+    app.kubernetes.io/instance: "usher"
+    app.kubernetes.io/version: "0.1.0"
+aggregationRule:
+  clusterRoleSelectors:
     - matchLabels: {rbac.kyverno.io/aggregate-to-cleanup-controller: "true"}
     - matchLabels:
         app.kubernetes.io/component: cleanup-controller

@@ -1,6 +1,7 @@
 // What a real API server cannot be made to do on cue. tests/e2e/client_test.py has the rest.
 #include <array>
 #include <mutex>
+#include <set>
 #include <thread>
 
 #include <arpa/inet.h>

@@ -27,7 +27,7 @@ spec:
   - name: r
     match: {{any: [{{resources: {{kinds: [ConfigMap], {}}}}}]}}
     {}
-    generate: {{synchronize: true, apiVersion: v1, kind: Secret, name: n, namespace: s,
+    generate: {{synchronize: true, apiVersion: v1, kind: Secret, name: made, namespace: s,
                data: {{stringData: {{a: "{}"}}}}}})",
                                                         resources, beside, value))));
 }

@@ -1,0 +1,46 @@
+- {name: a misspelt field, rule: {validate: {patern: {}}}, refused: 'did you mean "pattern"?'}
+- {name: a wrong type, rule: {validate: {deny: true}}, refused: deny}
+- {name: no body, rule: {}, refused: "exactly one of validate, mutate and generate"}
+- {name: two checks, rule: {validate: {deny: {}, pattern: {a: 1}}}, refused: only one of pattern}
+- {name: a repeated rule name, rules: [&deny {validate: {deny: {}}}, *deny], refused: two rules are called}
+- {name: a bad expression, rule: {validate: {pattern: {a: "{{ request.[ }}"}}}, refused: ""}
+- {name: an undeclared variable, rule: {validate: {pattern: {a: "{{ reqest.name }}"}}}, refused: 'did you mean "request"?'}
+- {name: element outside a loop, rule: {validate: {pattern: {a: "{{ element }}"}}}, refused: outside a foreach}
+- {name: image checks, rule: {verifyImages: [imageReferences: ["*"]]}, refused: verifyImages is not supported}
+- {name: signed manifests, rule: {validate: {manifests: {attestors: []}}}, refused: validate.manifests is not supported}
+- name: a live registry lookup
+  rule: {<<: *deny, context: [{name: a, imageRegistry: {reference: app}}]}
+  refused: imageRegistry
+- name: a misspelt operator
+  rule: {<<: *deny, preconditions: [{key: a, operator: Equls, value: a}]}
+  refused: 'did you mean "Equals"?'
+- name: a misspelt operation
+  rule: {<<: *deny, preconditions: [{key: "{{ request.operation }}", operator: Equals, value: create}]}
+  refused: never "create"
+- name: a variable in match
+  rule: {<<: *deny, match: {any: [resources: {kinds: [Pod], names: ["{{ a }}"]}]}}
+  refused: use preconditions
+- name: a user in a background policy
+  spec: {background: true}
+  rule: {validate: {message: "{{ request.userInfo.username }}", deny: {}}}
+  refused: set spec.background to false
+- name: a timeout out of range
+  spec: {webhookConfiguration: {timeoutSeconds: 31}}
+  rule: *deny
+  refused: from 1 to 30
+- name: a Policy that generates elsewhere
+  policy: {kind: Policy, metadata: {namespace: shop}}
+  rule: {generate: {apiVersion: v1, kind: Secret, name: a, namespace: bank, data: {}}}
+  refused: only within its namespace
+- name: the v2beta1 spelling
+  policy: {apiVersion: kyverno.io/v2beta1}
+  rule: *deny
+  want: fail
+- name: a deprecated operator warns
+  rule: {<<: *deny, preconditions: [{key: a, operator: In, value: [a]}]}
+  warns: Operator In has been deprecated
+  want: fail
+- name: an empty name warns that it is no text
+  rule: {validate: {message: '{{ request.name || "" }}', deny: {}}}
+  warns: empty text is ''
+  want: fail

@@ -1,0 +1,111 @@
+- name: add if absent, and remove by null
+  rule: {mutate: {patchStrategicMerge: {metadata: {labels: {+(a): new, +(b): new, c: null}}}}}
+  object: {metadata: {labels: {a: old, c: old}}}
+  want: pass
+  gives: {metadata: {labels: {a: old, b: new}}}
+- name: a patch that changes nothing is a skip
+  rule: {mutate: {patchStrategicMerge: {metadata: {name: web}}}}
+  want: skip
+- name: a null under a map that is absent makes the map
+  rule: {mutate: {patchStrategicMerge: {spec: {limits: {cpu: null}}}}}
+  object: {spec: {a: 1}}
+  want: pass
+  gives: {spec: {a: 1, limits: {}}}
+- name: a new item goes first
+  rule: {mutate: {patchStrategicMerge: {spec: {containers: [{name: new, image: proxy}]}}}}
+  object: &pod {spec: {containers: [&a {name: a, image: app}, &b {name: b, image: "app:latest"}]}}
+  want: pass
+  gives: {spec: {containers: [{name: new, image: proxy}, *a, *b]}}
+- name: an item that is merged keeps its place
+  rule: {mutate: {patchStrategicMerge: {spec: {containers: [{name: b, tty: true}]}}}}
+  object: *pod
+  want: pass
+  gives: &b-has-tty {spec: {containers: [*a, {<<: *b, tty: true}]}}
+  differs: it moves the item to the front
+- name: a condition picks the items to edit
+  rule: {mutate: {patchStrategicMerge: {spec: {containers: [{(image): "*:latest", tty: true}]}}}}
+  object: *pod
+  want: pass
+  gives: *b-has-tty
+  differs: it moves the item to the front
+- name: a global anchor guards the whole patch
+  rule: {mutate: {patchStrategicMerge: {spec: {containers: [<(image): "other/*"], hostPID: false}}}}
+  object: *pod
+  want: skip
+- name: a list without a merge key is replaced
+  rule: {mutate: {patchStrategicMerge: {spec: {tolerations: [key: new]}}}}
+  object: {spec: {tolerations: [key: old]}}
+  want: pass
+  gives: {spec: {tolerations: [key: new]}}
+- name: an anchored item leaves the rest of a custom resource's list
+  rule:
+    match: {any: [resources: {kinds: [Widget]}]}
+    mutate: {patchStrategicMerge: {parts: [{(name): a, size: 2}]}}
+  object: &widget {apiVersion: example.test/v1, kind: Widget, metadata: {name: w, namespace: shop}, parts: [name: a, name: b]}
+  want: pass
+  gives: {<<: *widget, parts: [{name: a, size: 2}, name: b]}
+  differs: it drops the other items
+- name: the delete directive
+  rule: {mutate: {patchStrategicMerge: {spec: {containers: [{name: a, $patch: delete}]}}}}
+  object: *pod
+  want: pass
+  gives: {spec: {containers: [*b]}}
+- name: the replace directive
+  rule: {mutate: {patchStrategicMerge: {spec: {nodeSelector: {$patch: replace, b: "2"}}}}}
+  object: {spec: {nodeSelector: {a: "1"}}}
+  want: pass
+  gives: {spec: {nodeSelector: {b: "2"}}}
+- name: a patch of the wrong type is an error, and changes nothing
+  rule: {mutate: {patchStrategicMerge: {spec: {hostPID: true, containers: {a: 1}}}}}
+  object: *pod
+  want: error
+  blocks: true
+
+- name: a JSON Patch makes parents and escapes keys
+  rule: {mutate: {patchesJson6902: '[{op: add, path: /metadata/labels/a~1b, value: c}]'}}
+  want: pass
+  gives: {metadata: {labels: {a/b: c}}}
+- name: a value cannot add operations to a JSON Patch
+  rule:
+    mutate:
+      patchesJson6902: |
+        - op: add
+          path: /spec/b
+          value: {{ request.object.spec.a }}
+  object: {spec: {a: &hostile "x\n- {op: add, path: /spec/hostPID, value: true}"}}
+  want: pass
+  gives: {spec: {a: *hostile, b: *hostile}}
+  differs: it parses the value as part of the patch
+- name: a number becomes text where the field holds text
+  rule: {mutate: {patchesJson6902: '[{op: add, path: /metadata/labels/count, value: "{{ request.object.spec.a }}"}]'}}
+  object: {spec: {a: 3}}
+  want: pass
+  gives: {metadata: {labels: {count: "3"}}, spec: {a: 3}}
+- name: a descending loop can remove by index
+  rule:
+    mutate:
+      foreach:
+        - list: request.object.spec.args
+          order: Descending
+          preconditions: {all: [{key: "{{ element }}", operator: Equals, value: drop}]}
+          patchesJson6902: '[{op: remove, path: "/spec/args/{{ elementIndex }}"}]'
+  object: {spec: {args: [drop, keep, drop, drop]}}
+  want: pass
+  gives: {spec: {args: [keep]}}
+- name: later rules see earlier changes
+  rules:
+    - {name: a, mutate: {patchStrategicMerge: {spec: {a: 1}}}}
+    - {name: b, mutate: {patchStrategicMerge: {spec: {b: "{{ request.object.spec.a }}"}}}}
+    - {name: c, validate: {pattern: {spec: {b: 1}}}}
+  want: pass pass pass
+  gives: {spec: {a: 1, b: 1}}
+- name: targets change, and the trigger does not
+  rule:
+    mutate:
+      targets: [{apiVersion: v1, kind: ConfigMap, namespace: shop, name: "a*"}]
+      patchStrategicMerge: {data: {by: "{{ request.object.metadata.name }} for {{ target.metadata.name }}"}}
+  stored:
+    - &map {apiVersion: v1, kind: ConfigMap, metadata: {name: a1, namespace: shop}}
+    - {<<: *map, metadata: {name: b1, namespace: shop}}
+  want: pass
+  makes: [{<<: *map, data: {by: web for a1}}]

@@ -1,0 +1,95 @@
+- name: Audit does not block
+  rule: {validate: {deny: {}}}
+  want: fail
+  blocks: false
+- name: the older setting enforces
+  spec: {validationFailureAction: enforce}
+  rule: {validate: {deny: {}}}
+  want: fail
+  blocks: true
+  warns: deprecated
+- name: each rule has its own action
+  rules:
+    - {name: a, validate: {failureAction: Enforce, pattern: {kind: Pod}}}
+    - {name: b, validate: {failureAction: Audit, deny: {}}}
+  want: pass fail
+  blocks: false
+- name: an override for the namespace
+  rule: {validate: {failureActionOverrides: [{action: Enforce, namespaces: ["sh*"]}], deny: {}}}
+  want: fail
+  blocks: true
+- name: an error blocks when the policy fails closed
+  rule: &broken {validate: {failureAction: Enforce, pattern: {spec: "{{ request.object.absent }}"}}}
+  want: error
+  blocks: true
+- name: an error passes when the policy fails open
+  spec: {webhookConfiguration: {failurePolicy: Ignore}}
+  rule: *broken
+  want: error
+  blocks: false
+
+- name: an update may keep a violation
+  rule: {validate: &no-pid {failureAction: Enforce, pattern: {spec: {hostPID: false}}}}
+  old: &pid {spec: {hostPID: true}}
+  object: *pid
+  want: skip
+- name: an update may not bring one
+  rule: {validate: *no-pid}
+  old: {spec: {hostPID: false}}
+  object: *pid
+  want: fail
+- name: nor keep one where the rule says so
+  rule: {validate: {<<: *no-pid, allowExistingViolations: false}}
+  old: *pid
+  object: *pid
+  want: fail
+
+- name: a pattern in a loop applies to the element
+  rule: {validate: {foreach: [{list: request.object.spec.containers, pattern: {image: app}}]}}
+  object: &pod
+    spec:
+      containers:
+        - {name: a, image: app, ports: [containerPort: 80]}
+        - {name: b, image: proxy, ports: [containerPort: 22], securityContext: {runAsUser: 0}}
+  want: fail
+- name: preconditions pass over an element
+  rule:
+    validate:
+      foreach:
+        - list: request.object.spec.containers
+          preconditions: {all: [{key: "{{ elementIndex }}", operator: Equals, value: 0}]}
+          pattern: {image: app}
+  object: *pod
+  want: pass
+- name: nested loops see each level
+  rule:
+    validate:
+      message: "{{ element0.name }} opens {{ element1.containerPort }}"
+      foreach:
+        - list: request.object.spec.containers
+          foreach:
+            - list: element.ports
+              deny: {conditions: {all: [{key: "{{ element.containerPort }}", operator: Equals, value: 22}]}}
+  object: *pod
+  want: fail
+  says: b opens 22
+- name: a list that is absent has nothing to judge
+  rule: {validate: {foreach: [{list: request.object.spec.volumes, deny: {}}]}}
+  object: *pod
+  want: ""
+- name: a failure cannot hide behind an earlier element's error
+  spec: {webhookConfiguration: {failurePolicy: Ignore}}
+  rule:
+    validate:
+      failureAction: Enforce
+      foreach:
+        - list: request.object.spec.containers
+          deny: {conditions: {all: [{key: "{{ element.securityContext.runAsUser }}", operator: Equals, value: 0}]}}
+  object: *pod
+  want: error
+  blocks: true
+  differs: it drops the error of any element but the last
+- name: an assertion
+  rule: {validate: {assert: {object: {spec: {(length(containers)): 1}}}}}
+  object: *pod
+  want: fail

@@ -1,0 +1,76 @@
+#include "engine/value/value.h"
+
+#include "engine/value/build.h"
+#include "engine/value/json.h"
+#include "engine/value/shape.h"
+#include "tests/support/testing.h"
+
+namespace usher {
+namespace {
+
+using testing::error_of;
+using testing::yaml;
+
+TEST_CASE("equality ignores key order, and keeps large integers apart") {
+  CHECK(yaml("{a: 1, b: [2]}") == yaml("{b: [2], a: 1}"));
+  CHECK(Value::integer(1) == Value::real(1));
+  CHECK(yaml("[9007199254740993]") != yaml("[9007199254740992]"));
+  CHECK(yaml("{a: null}") != yaml("{b: null}"));
+}
+
+TEST_CASE("a change copies its path and shares the rest") {
+  Arena arena;
+  const Value before = yaml("{a: {b: 1}, c: [2]}");
+  const Value after = with_path(before, {"a", "d"}, Value::integer(3), arena);
+  CHECK(to_json(before) == R"({"a":{"b":1},"c":[2]})");
+  CHECK(to_json(after) == R"({"a":{"b":1,"d":3},"c":[2]})");
+  CHECK(after["c"].same_as(before["c"]));
+}
+
+TEST_CASE("a document outlives the arena that it was copied from") {
+  Document document;
+  {
+    Arena arena;
+    document = Document::copy_of(testing::must(parse_json(R"({"a":["text"]})", arena)));
+  }
+  CHECK(document.value() == yaml("{a: [text]}"));
+}
+
+TEST_CASE("JSON that is written is always valid") {
+  CHECK(to_json(Value::string("a\x01\"\xFF")) == "\"a\\u0001\\\"\\ufffd\"");
+  CHECK(to_json(yaml("{b: '<', a: 1e21}"), kGoJson) == R"({"a":1e+21,"b":"\u003c"})");
+}
+
+TEST_CASE("a budget stops work before it is done") {
+  Arena arena;
+  SECTION("steps, in a value that sharing has made vast") {
+    Value value = Value::integer(1);
+    for (int i = 0; i < 60; ++i) value = make_array({value, value}, arena);
+    arena.set_budget({.steps = 100'000});
+    CHECK_THROWS_AS(charge_tree(value, arena), BudgetExceeded);
+  }
+  SECTION("bytes") {
+    arena.set_budget({.bytes = 1 << 20});
+    CHECK_THROWS_AS(arena.allocate<char>(std::size_t{1} << 40), BudgetExceeded);
+  }
+  SECTION("time") {
+    arena.set_budget({.out_of_time = [] { return true; }});
+    CHECK_THROWS_AS(arena.charge(1'000'000), BudgetExceeded);
+  }
+}
+
+TEST_CASE("a shape finds the first fault in a document") {
+  const Shapes shapes("Box: {name: string! N., sizes: list<int> S., mode: 'enum(On,Off) M.'}");
+  const auto [text, want] = GENERATE(table<const char*, const char*>({
+      {"{name: a, size: []}", R"(test.yaml:1:11: unknown field "size")"},
+      {"{name: a, size: []}", R"(did you mean "sizes"?)"},
+      {"{name: a, sizes: [1, x]}", "test.yaml:1:22:"},
+      {"{sizes: []}", "name"},
+      {"{name: a, mode: Of}", "test.yaml:1:17:"},
+  }));
+  CHECK_THAT(error_of(shapes.check(testing::node(text), "Box")), Catch::Contains(want));
+  CHECK(shapes.check(testing::node("{name: a, sizes: null, mode: 'On'}"), "Box").has_value());
+}
+
+}  // namespace
+}  // namespace usher
