@@ -7,7 +7,8 @@ PYTHON ?= /usr/bin/python3
 # Runs a command with etcd, Kubernetes, Helm and Kyverno's CLI on PATH.
 WITH_PROGRAMS = PATH="$$(scripts/test-programs):$$PATH"
 
-.PHONY: build demo bench build-all configure test differential install deb faults faults-short live live-sample manifests lint asan tsan clean
+# No target names a file, though `build` is also a folder.
+MAKEFLAGS += --always-make
 
 build: configure
 	cmake --build --preset release -j $(JOBS) --target usher
@@ -39,7 +40,7 @@ configure:
 test: build-all
 	@scripts/install-packages demo test image deb
 	ctest --test-dir build -j $(JOBS) --verbose
-	$(WITH_PROGRAMS) $(PYTHON) -m pytest -rs tests
+	$(WITH_PROGRAMS) $(PYTHON) -m pytest -rs -q --numprocesses 3 --dist loadfile tests
 
 # The library's policies over perturbed resources, through usher and Kyverno's CLI.
 differential: build
@@ -55,6 +56,11 @@ live live-sample: build
 faults faults-short: build
 	@scripts/install-packages test
 	$(WITH_PROGRAMS) USHER_KILLS=$(if $(filter faults,$@),20,4) $(PYTHON) -m pytest -rs -s tests/e2e/faults.py
+
+# Two minutes with 1,000 generated objects, in which usher may write only its Leases.
+quiet: build
+	@scripts/install-packages test
+	$(WITH_PROGRAMS) USHER_QUIET_OBJECTS=1000 USHER_QUIET_SECONDS=120 $(PYTHON) -m pytest -rs -s tests/e2e/quiet_test.py
 
 # Rewrites the files that derive from schemas/shapes and deploy/chart.
 manifests:

@@ -266,13 +266,13 @@ Command preflight_command() {
 Reads every policy, exception, cleanup policy and global context entry, and changes nothing. Where
 usher is installed, it also checks usher's rights. The exit status is 1 if any would be refused.)",
       .flags = {{"--name", &options->install.name, "NAME", "The install's name: its Helm release"},
-                {"--exception-namespaces", &options->exception_namespaces, "NAMESPACE,...",
+                {"--exception-namespace", &options->exception_namespaces, "NAME",
                  "Where usher will take PolicyExceptions from; by default its own namespace"},
                 {"--kubeconfig", &options->kubeconfig, "FILE", "The kubeconfig to use"},
                 {"--context", &options->context, "NAME", "The kubeconfig's context to use"}},
       .examples = R"(
   usher preflight
-  usher preflight --context production --exception-namespaces 'kyverno,team-*')",
+  usher preflight --context production --exception-namespace kyverno --exception-namespace 'team-*')",
       .run = [options] { return preflight(*options); }};
 }
 

@@ -3255,7 +3255,6 @@ metadata:
     app.kubernetes.io/name: usher
     app.kubernetes.io/instance: "usher"
     app.kubernetes.io/version: "0.1.0"
-    usher/aggregate-to: "usher"
 rules:
   - apiGroups: [""]
     resources: ["configmaps","limitranges","resourcequotas"]
@@ -3276,6 +3275,18 @@ metadata:
     app.kubernetes.io/instance: "usher"
     app.kubernetes.io/version: "0.1.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "usher:core"}
+subjects:
+  - {kind: ServiceAccount, name: usher, namespace: usher}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: usher:managed-kinds
+  labels:
+    app.kubernetes.io/name: usher
+    app.kubernetes.io/instance: "usher"
+    app.kubernetes.io/version: "0.1.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "usher:managed-kinds"}
 subjects:
   - {kind: ServiceAccount, name: usher, namespace: usher}
 ---

@@ -75,7 +75,8 @@ class Candidate {
     spec = with(spec, "renewTime", now, arena);
     const Value metadata = exists_ ? lease_["metadata"]
                                    : make_object({{"name", Value::string(election_.lease)},
-                                                  {"namespace", Value::string(election_.ns)}},
+                                                  {"namespace", Value::string(election_.ns)},
+                                                  {"labels", election_.labels.value()}},
                                                  arena);
     const Value lease = make_object({{"metadata", metadata}, {"spec", spec}}, arena);
     USHER_TRY(lease_, exists_ ? api.update(leases_, lease) : api.create(leases_, lease));

@@ -102,8 +102,9 @@ class Cluster(ControlPlane):
             self._install(conformance)
             self._route(replicas, [str(binary.resolve()), *self._take_over_deployment(), *flags])
             self.start_controllers()
+            aggregated = ["view", f"{self.name}:policies"] if conformance else ["view"]
             self.api_server.wait_until(
-                "usher's rights", lambda: self.api.get("ClusterRole", f"{self.name}:policies")["rules"])
+                "usher's rights", lambda: all(self.api.get("ClusterRole", name)["rules"] for name in aggregated))
             if start:
                 self.start_replicas()
         except BaseException:

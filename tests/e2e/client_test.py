@@ -100,7 +100,8 @@ def test_a_list_is_read_to_its_last_page(cluster, namespace):
     cluster.apply(trigger("last"), namespace)
     cluster.apply_policies(policy(rule(namespace, generate=makes(namespace, {}, generateExisting=True))))
     eventually(lambda: cluster.api.get("ConfigMap", "last-made", namespace))
-    assert any("/configmaps?" in event["requestURI"] and "continue=" in event["requestURI"] for event in cluster.audit())
+    assert any("/configmaps?" in event["requestURI"] and "continue=" in event["requestURI"]
+               for event in cluster.audit())
     cluster.api.delete("ClusterPolicy", "generate")
     cluster.api.request("DELETE", cluster.api.path("ConfigMap", "", namespace))
 

@@ -93,7 +93,8 @@ def test_what_happened_while_usher_was_down_is_made_good(cluster, namespace, sto
 
 def test_a_policy_deleted_while_usher_was_down_takes_its_objects_along(cluster, namespace, stored):
     install(cluster, rule(namespace, generate=makes(namespace, ITS_DATA)),
-            rule(namespace, "keep", generate=makes(namespace, ITS_DATA, name="kept", orphanDownstreamOnPolicyDelete=True)))
+            rule(namespace, "keep",
+                 generate=makes(namespace, ITS_DATA, name="kept", orphanDownstreamOnPolicyDelete=True)))
     cluster.apply(trigger("a", {"a": "b"}), namespace)
     eventually(lambda: stored("a-made") and stored("kept"))
     restart(cluster, lambda: cluster.api.delete("ClusterPolicy", "generate"))

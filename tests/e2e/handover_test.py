@@ -48,7 +48,8 @@ def test_every_uid_is_unchanged_and_every_object_is_followed(cluster, namespace)
     cluster.start_replicas()
     eventually(lambda: scanned(cluster))
     for adopted in ("a-made", "a-clone", "b-made", "b-clone"):
-        eventually(lambda: "usher/generated" in cluster.api.get("ConfigMap", adopted, namespace)["metadata"]["annotations"])
+        eventually(lambda: "usher/generated"
+                   in cluster.api.get("ConfigMap", adopted, namespace)["metadata"]["annotations"])
     assert state() == before
     now = cluster.api.get("ClusterPolicy", "generate")
     assert (now["metadata"]["uid"], now["spec"]) == (stored_policy["metadata"]["uid"], stored_policy["spec"])

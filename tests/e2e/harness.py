@@ -98,11 +98,13 @@ class Cluster(cluster.Cluster):
         eventually(lambda: self.api.get("ServiceAccount", "default", name))
         return name
 
-    def grant(self, group, *resources, verbs=("get", "list", "watch", "create", "update", "patch", "delete")):
+    def grant(self, group, *resources, verbs=("get", "list", "watch", "create", "update", "patch", "delete"),
+              labels=None):
         """Gives usher more rights, as an operator would, and waits until it has them."""
         self.api.create({
             "apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole",
-            "metadata": {"generateName": "grant-", "labels": {"usher/aggregate-to": self.name, "granted-by": "test"}},
+            "metadata": {"generateName": "grant-",
+                         "labels": {"granted-by": "test", **(labels or {"usher/aggregate-to": self.name})}},
             "rules": [{"apiGroups": [group], "resources": resources, "verbs": verbs}],
         })
         eventually(lambda: all(self.usher_may(verb, group, resources[-1]) for verb in verbs))
@@ -138,6 +140,4 @@ class Cluster(cluster.Cluster):
             kind, name = f"{side.title()}WebhookConfiguration", f"{self.name}-resource-{side}-webhook-cfg"
             eventually(lambda: not (self.api.get(kind, name) or {}).get("webhooks"))
         self.api.request("DELETE", self.api.path("ClusterRole") + "?labelSelector=granted-by%3Dtest")
-        labelled = self.api.get("ClusterRole", f"{self.name}:managed-kinds")["rules"]
-        eventually(lambda: all(rule in labelled
-                               for rule in self.api.get("ClusterRole", f"{self.name}:policies")["rules"]))
+        eventually(lambda: not self.api.get("ClusterRole", f"{self.name}:policies").get("rules"))

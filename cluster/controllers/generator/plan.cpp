@@ -16,6 +16,9 @@ bool mentions(Value value, const RE2& pattern) {
   if (value.is_string()) return RE2::PartialMatch(value.as_string(), pattern);
   return std::ranges::any_of(value.items(), [&](Value item) { return mentions(item, pattern); }) ||
          std::ranges::any_of(value.members(), [&](const Member& member) {
+           // These two hold an expression without braces.
+           if (member.value.is_string() && (member.key == "jmesPath" || member.key == "list"))
+             return RE2::PartialMatch("{{" + std::string(member.value.as_string()) + "}}", pattern);
            return RE2::PartialMatch(member.key, pattern) || mentions(member.value, pattern);
          });
 }
@@ -66,9 +69,9 @@ Value read_pattern(Value pattern, RulePlan& plan, Arena& arena) {
 RulePlan::RulePlan(const Policy& owner, const Rule& compiled)
     : policy(&owner), rule(&compiled), id(RuleId::of(owner.key(), compiled.name)) {
   // `request` with no field after it may be used for anything.
-  static const RE2 whole_request(R"((^|\{\{[^}]*[^\w.'"-]|\{\{)request\s*($|[|,)\]}]))");
+  static const RE2 whole_request(R"((\{\{[^}]*[^\w.'"-]|\{\{)request\s*[|,)\]}])");
   static const RE2 user(
-      R"(userInfo|request\.(roles|clusterRoles)|(^|\{\{(.*[^\w.])?)serviceAccountName(space)?\s*[|,)}])");
+      R"(userInfo|request\.(roles|clusterRoles)|(?s)\{\{(.*[^\w.])?serviceAccountName(space)?\b)");
   static const RE2 occasion(
       R"(request\.(operation|uid|options|dryRun|requestKind|requestResource|resource|subResource))");
   static const RE2 old_object("oldObject");

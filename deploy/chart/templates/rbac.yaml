@@ -89,15 +89,17 @@ aggregationRule:
         app.kubernetes.io/component: cleanup-controller
         app.kubernetes.io/instance: kyverno
         app.kubernetes.io/part-of: kyverno
+{{- $bound := dict "core" (print $name ":core") "policies" (print $name ":policies") }}
 {{- if or .Values.rbac.manage .Values.rbac.extraRules }}
+{{- $_ := set $bound "managed-kinds" (print $name ":managed-kinds") }}
 ---
+# Bound directly: if it were aggregated, its deletion could make Kubernetes write the sum again, and so
+# bring back a role that an uninstall had just deleted.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: {{ $name }}:managed-kinds
-  labels:
-    {{- include "usher.labels" . | nindent 4 }}
-    usher/aggregate-to: {{ quote $name }}
+  labels: {{- include "usher.labels" . | nindent 4 }}
 rules:
   {{- range .Values.rbac.manage }}
   - apiGroups: {{ toJson .apiGroups }}
@@ -106,7 +108,6 @@ rules:
   {{- end }}
   {{- with .Values.rbac.extraRules }}{{ toYaml . | nindent 2 }}{{ end }}
 {{- end }}
-{{- $bound := dict "core" (print $name ":core") "policies" (print $name ":policies") }}
 {{- if .Values.rbac.view }}{{ $_ := set $bound "view" "view" }}{{ end }}
 {{- range $binding, $role := $bound }}
 ---
