@@ -81,13 +81,26 @@ class Maker {
     return value.is_null() ? std::string_view() : context::as_text(value, arena_);
   }
 
+  // A whole variable keeps its type, but labels and annotations hold only text.
+  Value with_textual_labels(Value metadata) const {
+    for (const std::string_view part : {"labels", "annotations"}) {
+      if (!metadata[part].is_object()) continue;
+      ObjectBuilder texts(arena_, metadata[part].size());
+      for (const auto& [key, value] : metadata[part].members())
+        texts.add(key, Value::string(text(value)));
+      metadata = with(metadata, part, texts.build(), arena_);
+    }
+    return metadata;
+  }
+
   Result<void> add(Value content, Value source, std::string_view api_version, std::string_view kind,
                    std::string_view name) {
     if (name.empty()) return fail(fmt::format("the name of the {} to generate is empty", kind));
     const std::string_view ns = text(recipe_["namespace"]);
     USHER_CHECK(check_reach(scope_.lookup(), scope_.owner().policy_namespace,
                             kube::GroupVersionKind::of(api_version, kind), ns));
-    Value metadata = with(content["metadata"], "name", Value::string(name), arena_);
+    Value metadata =
+        with(with_textual_labels(content["metadata"]), "name", Value::string(name), arena_);
     metadata = ns.empty() ? without(metadata, "namespace", arena_)
                           : with(metadata, "namespace", Value::string(ns), arena_);
     ObjectBuilder object(arena_, content.size() + 6);

@@ -8,6 +8,11 @@
       data: {metadata: {name: other, labels: {a: b}}, type: Opaque}
   want: pass
   makes: [{apiVersion: v1, kind: Secret, metadata: {name: web, namespace: shop, labels: {a: b}}, type: Opaque}]
+- name: a label becomes text
+  rule: {generate: {<<: *secret, data: {metadata: {labels: {count: "{{ length('abc') }}"}}}}}
+  want: pass
+  makes: [{apiVersion: v1, kind: Secret, metadata: {name: web, namespace: shop, labels: {count: "3"}}}]
+  differs: it drops every label
 - name: a variable that cannot be filled makes nothing
   rule: {generate: {<<: *secret, data: {type: "{{ request.object.absent }}"}}}
   want: error
