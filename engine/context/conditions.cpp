@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "engine/context/references.h"
+#include "engine/context/trace.h"
 #include "engine/value/build.h"
 #include "engine/value/json.h"
 #include "engine/value/text.h"
@@ -79,20 +80,28 @@ Result<Conditions::Answer> Conditions::evaluate(Scope& scope) const {
     USHER_TRY(const Value key, evaluate_operand(condition.key, "key", scope));
     USHER_TRY(const Value value, evaluate_operand(condition.value, "value", scope));
     const bool holds = condition.op->holds(key, value, scope.arena());
+    if (Trace* trace = scope.trace()) {
+      trace->add({TraceStep::Kind::kCondition, std::string(condition.op->name), condition.where,
+                  holds, key, value});
+    }
     (holds ? held : failed)
         .push({key, condition.op->name, value, &condition.message, &condition.where});
     return holds;
   };
-  bool any = !has_any_;
-  for (const Condition& condition : any_) {
-    USHER_TRY(any, test(condition));
-    if (any) break;
-  }
-  bool all = true;
-  for (const Condition& condition : all_) {
-    USHER_TRY(all, test(condition));
-    if (!all) break;
-  }
+  // Gives `settling` once a condition does.
+  const auto search = [&](std::string_view title, const std::vector<Condition>& list,
+                          bool settling) -> Result<bool> {
+    Trace::Section section(scope.trace(), title);
+    bool holds = !settling;
+    for (const Condition& condition : list) {
+      USHER_TRY(holds, test(condition));
+      if (holds == settling) break;
+    }
+    section.conclude(holds);
+    return holds;
+  };
+  USHER_TRY(const bool any, has_any_ ? search("any", any_, true) : true);
+  USHER_TRY(const bool all, search("all", all_, false));
   return Answer{any && all, (any && all ? held : failed).view()};
 }
 

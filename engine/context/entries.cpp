@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/context/trace.h"
 #include "engine/context/value_template.h"
 #include "engine/value/build.h"
 #include "engine/value/json.h"
@@ -34,6 +35,7 @@ class Entry : public LazyVariable {
 
   Result<Value> load(Scope& scope) const final {
     auto value = make(scope);
+    if (Trace* trace = scope.trace()) trace->variable(name_, value, where_);
     if (value || value.error().cause == Cause::kUnavailable) return value;
     return fail(where_, fmt::format("context entry {}: {}", name_, value.error().message));
   }

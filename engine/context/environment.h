@@ -10,6 +10,9 @@
 
 namespace usher {
 
+class KeyHolders;  // engine/policy/unique.h
+class Trace;
+
 // Variables that a test gives a rule in place of a cluster's answers. Each method returns an object
 // of variables, already nested, or null. They are laid over the built-in ones, `request` too. A
 // context entry that would ask the outside world yields to a supplied variable of its name.
@@ -30,6 +33,9 @@ struct Environment {
   jmespath::Ambient ambient;
   // For each rule. A rule that exceeds it is an error.
   Budget budget{.steps = 100'000'000, .bytes = std::uint64_t{512} << 20};
+  Trace* trace = nullptr;  // where to record each step; null costs nothing
+  // Answers validate.unique rules. Null: each question lists the matched kinds through `lookup`.
+  KeyHolders* key_holders = nullptr;
 };
 
 }  // namespace usher

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/context/trace.h"
 #include "engine/value/build.h"
 
 namespace usher::context {
@@ -15,8 +16,12 @@ Result<Preamble> Preamble::compile(const Node& owner, Compiler& compiler) {
 
 Result<Conditions::Answer> Preamble::enter(Scope& scope) const {
   entries_.declare(scope);
+  Trace::Section section(scope.trace(), "preconditions");
   auto answer = preconditions_.evaluate(scope);
-  if (answer) return answer;
+  if (answer) {
+    section.conclude(answer->holds);
+    return answer;
+  }
   return fail(answer.error().where, "failed to evaluate preconditions: " + answer.error().message);
 }
 
@@ -35,6 +40,7 @@ Result<Loop> Loop::compile(const Node& entry, Compiler& compiler) {
 
 Result<std::span<const Value>> Loop::elements(Scope& scope) const {
   const auto list = list_.evaluate(scope);
+  if (Trace* trace = scope.trace()) trace->variable("foreach " + list_.text(), list, where_);
   if (!list) {
     return fail(where_,
                 fmt::format("failed to evaluate list {}: {}", list_.text(), list.error().message),
@@ -48,6 +54,7 @@ Result<bool> Loop::enter(std::span<const Value> elements, std::size_t step, Scop
   const std::size_t index = descending_ ? elements.size() - 1 - step : step;
   const Value element = elements[index];
   if (element.is_null()) return false;
+  if (Trace* trace = scope.trace()) trace->variable(fmt::format("element {}", index), element, {});
   const Value position = Value::integer(static_cast<std::int64_t>(index));
   scope.bind(numbered_element_, element);
   scope.bind(numbered_index_, position);

@@ -29,7 +29,8 @@ RequestVariables::RequestVariables(const kube::Request& request, const Environme
     : request_(request),
       lookup_(environment.lookup != nullptr ? *environment.lookup : no_cluster()),
       arena_(arena),
-      ambient_(environment.ambient) {}
+      ambient_(environment.ambient),
+      trace_(environment.trace) {}
 
 void RequestVariables::set_object(Value object) {
   request_.object = object;

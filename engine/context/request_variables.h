@@ -22,6 +22,7 @@ class RequestVariables {
   const Lookup& lookup() const { return lookup_; }
   Arena& arena() const { return arena_; }
   jmespath::Ambient& ambient() { return ambient_; }
+  Trace* trace() const { return trace_; }
   // Replaces the request's object, after a mutation.
   void set_object(Value object);
 
@@ -44,6 +45,7 @@ class RequestVariables {
   const Lookup& lookup_;
   Arena& arena_;
   jmespath::Ambient ambient_;
+  Trace* trace_;
   std::optional<Value> request_value_;
   std::optional<Value> images_;
   std::optional<Roles> roles_;

@@ -62,6 +62,7 @@ class Scope final : public jmespath::Variables {
   RequestVariables& request_variables() const { return request_; }
   const kube::Request& request() const { return request_.request(); }
   Arena& arena() const { return request_.arena(); }
+  Trace* trace() const { return request_.trace(); }
   const Owner& owner() const { return owner_; }
   // The outside world, as far as the policy may see it.
   const Lookup& lookup() const;

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/context/trace.h"
 #include "engine/value/build.h"
 #include "engine/value/json.h"
 #include "engine/value/text.h"
@@ -172,6 +173,7 @@ Result<Value> Template::evaluate(const Part& part, Scope& scope) const {
   }
   const auto run = [&](const jmespath::Query& query) { return run_variable(query, scope); };
   auto value = part.query ? run(*part.query) : evaluate_text(text, scope.arena(), run);
+  if (Trace* trace = scope.trace()) trace->variable(part.text, value, where_);
   if (value) return value;
   const bool missing = value.error().cause == Cause::kNotFound;
   return fail(

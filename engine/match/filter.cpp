@@ -6,6 +6,7 @@
 
 #include "engine/kube/object.h"
 #include "engine/kube/wildcard.h"
+#include "engine/match/filter_trace.h"
 
 namespace usher::match {
 namespace {
@@ -35,6 +36,7 @@ bool any_wildcard_matches(const std::vector<std::string>& patterns, std::string_
 
 Result<Filter> Filter::compile(const Node& node) {
   Filter out;
+  out.source_ = node;
   USHER_CHECK(out.compile_resources(node["resources"]));
   USHER_CHECK(out.compile_users(node));
   return out;
@@ -93,12 +95,12 @@ bool Filter::matches_kind(const kube::Request& request) const {
          });
 }
 
-bool Filter::matches_metadata(const kube::Request& request) const {
+std::string_view Filter::metadata_misfit(const kube::Request& request) const {
   if (!namespaces_.empty() &&
       !any_wildcard_matches(namespaces_, is_namespace(request) ? request.name : request.ns)) {
-    return false;
+    return "namespaces";
   }
-  if (names_.empty() && annotations_.empty() && !selector_) return true;
+  if (names_.empty() && annotations_.empty() && !selector_) return {};
   const Value metadata = request.subject()["metadata"];
   const std::string_view name =
       request.name.empty() ? metadata["generateName"].as_string() : request.name;
@@ -108,9 +110,10 @@ bool Filter::matches_metadata(const kube::Request& request) const {
              kube::wildcard_match(wanted.second, annotation.value.as_string());
     });
   };
-  return (names_.empty() || any_wildcard_matches(names_, name)) &&
-         std::ranges::all_of(annotations_, is_annotated) &&
-         (!selector_ || selector_->matches(metadata["labels"]));
+  if (!names_.empty() && !any_wildcard_matches(names_, name)) return "names";
+  if (!std::ranges::all_of(annotations_, is_annotated)) return "annotations";
+  if (selector_ && !selector_->matches(metadata["labels"])) return "selector";
+  return {};
 }
 
 Result<bool> Filter::matches_user(context::RequestVariables& request) const {
@@ -129,21 +132,30 @@ Result<bool> Filter::matches_user(context::RequestVariables& request) const {
          (cluster_roles_.empty() || shares_one(cluster_roles_, held.cluster_roles));
 }
 
-Result<bool> Filter::matches(context::RequestVariables& variables, bool without_user) const {
+Result<std::string_view> Filter::misfit(context::RequestVariables& variables,
+                                        bool without_user) const {
   const kube::Request& request = variables.request();
-  if (empty() || !matches_kind(request)) return false;
-  if (!operations_.empty() && std::ranges::count(operations_, request.operation) == 0) return false;
-  if (!matches_metadata(request)) return false;
+  if (empty()) return "resources";
+  if (!matches_kind(request)) return "kinds";
+  if (!operations_.empty() && std::ranges::count(operations_, request.operation) == 0)
+    return "operations";
+  if (const std::string_view field = metadata_misfit(request); !field.empty()) return field;
   if (names_users()) {
     const bool has_user = !request.user_info.is_null() || request.roles.size() > 0 ||
                           request.cluster_roles.size() > 0;
     USHER_TRY(const bool fits, has_user ? matches_user(variables) : without_user);
-    if (!fits) return false;
+    if (!fits) return "user";
   }
-  if (!namespace_selector_) return true;
-  if (is_namespace(request)) return false;
+  if (!namespace_selector_) return "";
+  if (is_namespace(request)) return "namespaceSelector";
   USHER_TRY(const Value labels, variables.namespace_labels());
-  return namespace_selector_->matches(labels);
+  return namespace_selector_->matches(labels) ? "" : "namespaceSelector";
+}
+
+Result<bool> Filter::matches(context::RequestVariables& variables, bool without_user) const {
+  USHER_TRY(const std::string_view field, misfit(variables, without_user));
+  if (variables.trace() != nullptr) trace_filter(source_, field, variables);
+  return field.empty();
 }
 
 }  // namespace usher::match

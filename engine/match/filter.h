@@ -35,9 +35,12 @@ class Filter {
   Result<void> compile_resources(const Node& resources);
   Result<void> compile_users(const Node& node);
   bool matches_kind(const kube::Request& request) const;
-  bool matches_metadata(const kube::Request& request) const;
+  // These two give the first field of the entry that the request does not fit, or nothing.
+  Result<std::string_view> misfit(context::RequestVariables& variables, bool without_user) const;
+  std::string_view metadata_misfit(const kube::Request& request) const;
   Result<bool> matches_user(context::RequestVariables& request) const;
 
+  Node source_;
   bool names_resources_ = false;
   std::vector<kube::KindSelector> kinds_;
   std::vector<kube::Operation> operations_;

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/context/trace.h"
 #include "engine/context/value_template.h"
 #include "engine/value/json.h"
 
@@ -60,9 +61,15 @@ Result<bool> Matcher::Block::matches(context::RequestVariables& request, bool wi
 }
 
 Result<bool> Matcher::matches(context::RequestVariables& request, bool without_user) const {
-  auto matched = match_.matches(request, without_user);
+  const auto test = [&request](const Block& block, std::string_view title, bool if_no_user) {
+    Trace::Section section(request.trace(), title);
+    auto fits = block.matches(request, if_no_user);
+    if (fits) section.conclude(*fits);
+    return fits;
+  };
+  auto matched = test(match_, "match", without_user);
   if (matched && !*matched) return false;
-  USHER_TRY(const bool excluded, exclude_.matches(request, false));
+  USHER_TRY(const bool excluded, test(exclude_, "exclude", false));
   return excluded ? false : matched;
 }
 

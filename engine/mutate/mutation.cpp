@@ -1,5 +1,6 @@
 #include "engine/mutate/mutation.h"
 
+#include "engine/context/trace.h"
 #include "engine/value/build.h"
 
 namespace usher::mutate {
@@ -39,6 +40,7 @@ Result<Value> Mutation::apply(Value object, Subject subject, context::Scope& sco
     USHER_TRY(const auto elements, entry.loop.elements(scope));
     for (std::size_t step = 0; step < elements.size(); ++step) {
       const context::Scope::Frame frame(scope);
+      const Trace::Section section(scope.trace(), "element");
       USHER_TRY(const bool entered, entry.loop.enter(elements, step, scope));
       if (entered) {
         USHER_TRY(object, entry.body.apply(object, subject, scope));

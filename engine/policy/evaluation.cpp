@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/context/trace.h"
 #include "engine/policy/program.h"
 #include "engine/value/build.h"
 #include "engine/value/text.h"
@@ -31,7 +32,13 @@ kube::Request with_parent_kind(kube::Request request, const Lookup* lookup, Aren
 }
 
 Result<bool> rule_matches(const Policy& policy, const Rule& rule, RequestVariables& request) {
-  if (!policy.ns.empty() && policy.ns != request.request().ns) return false;
+  if (!policy.ns.empty() && policy.ns != request.request().ns) {
+    if (Trace* trace = request.trace()) {
+      trace->note(fmt::format("a Policy applies only in its own namespace, {}", policy.ns),
+                  policy.source["metadata"]["namespace"].where());
+    }
+    return false;
+  }
   return rule.program->matcher.matches(request);
 }
 
@@ -77,6 +84,9 @@ Value patch(Value object, mutate::Mutation::Subject subject, Scope& scope, RuleR
     set_outcome(result, Outcome::kSkip, "no patches applied");
     return object;
   }
+  if (Trace* trace = scope.trace()) {
+    trace->add({.kind = TraceStep::Kind::kMutation, .left = object, .right = *patched});
+  }
   const std::string_view ns = kube::namespace_of(object);
   result.message = fmt::format("mutated {}/{}{}{}", object["kind"].as_string(),
                                kube::name_of(object), ns.empty() ? "" : " in namespace ", ns);
@@ -97,6 +107,7 @@ class Evaluation::Runner {
   void run(const Policy& policy, RuleType type, const Rule* only, RuleResults& results) {
     for (const Rule& rule : policy.rules) {
       if (rule.type != type || (only != nullptr && only != &rule)) continue;
+      const Trace::Section section(environment_.trace, rule.name, TraceStep::Kind::kRule);
       const auto matched = rule_matches(policy, rule, variables);
       if (matched && !*matched) continue;
       const auto first = static_cast<std::ptrdiff_t>(results.size());
@@ -147,9 +158,14 @@ class Evaluation::Runner {
   std::vector<const PolicyException*> exceptions_met(const Rule& rule, Scope& scope) {
     std::vector<const PolicyException*> met;
     for (const PolicyException* exception : set.exceptions_for(rule)) {
+      Trace::Section section(scope.trace(),
+                             scope.trace() != nullptr ? "exception " + exception->key() : "");
+      section.conclude(false);
       if (!exception->program->matcher.matches(variables, false).value_or(false)) continue;
       const auto answer = exception->program->conditions.evaluate(scope);
-      if (answer && answer->holds) met.push_back(exception);
+      if (!answer || !answer->holds) continue;
+      section.conclude(true);
+      met.push_back(exception);
     }
     return met;
   }
@@ -210,6 +226,10 @@ class Evaluation::Runner {
         result.action != FailureAction::kEnforce || !program.allows_existing_violations) {
       return false;
     }
+    const Trace::Section section(
+        environment_.trace, "allowExistingViolations: the old object, as if it were being created");
+    // A trace has looked further than the verdict needed, which must not count against the rule.
+    if (environment_.trace != nullptr) arena_.set_budget(environment_.budget);
     creation.operation = kube::Operation::kCreate;
     creation.object = std::exchange(creation.old_object, Value());
     if (!creation.subresource.empty()) creation.kind = kube::gvk_of(creation.object);
@@ -249,6 +269,10 @@ class Evaluation::Runner {
       for (const auto& [object, resource] : *found) {
         arena_.set_budget(environment_.budget);
         const Scope::Frame frame(scope);
+        const Trace::Section section(
+            scope.trace(), scope.trace() != nullptr
+                               ? fmt::format("target {}/{}", resource.kind, kube::name_of(object))
+                               : "");
         scope.bind("target", object);
         RuleResult result = blank;
         result.target = result.patched_target = object;

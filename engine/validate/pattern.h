@@ -2,6 +2,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "engine/context/value_template.h"
 #include "engine/validate/violation.h"
@@ -35,8 +36,10 @@ class Pattern {
   // `path` leads to the pattern within what holds it.
   [[nodiscard]] static Result<Pattern> compile(const Node& node, context::Compiler& compiler,
                                                const context::FieldPath& path = {});
-  // Fails when a variable cannot be resolved.
-  [[nodiscard]] Result<Fit> fit(Value value, context::Scope& scope) const;
+  // Fails when a variable cannot be resolved. The walk ends at the first violation; for a value
+  // that has one, `every` is given them all, at no charge to the scope's budget.
+  [[nodiscard]] Result<Fit> fit(Value value, context::Scope& scope,
+                                std::vector<Violation>* every = nullptr) const;
 
  private:
   std::shared_ptr<const Tree> tree_;

@@ -25,6 +25,17 @@ enum class Status { kMet, kSkipped, kWaived, kFailed, kForbidden };
 
 bool is_skip(Status status) { return status == Status::kSkipped || status == Status::kWaived; }
 
+bool is_failure(Status status) { return status == Status::kFailed || status == Status::kForbidden; }
+
+std::string pointer(const Pattern::Step* step, bool leave_out_last) {
+  std::string out;
+  for (; step != nullptr && (step->next != nullptr || !leave_out_last); step = step->next) {
+    out.append("/").append(step->key.empty() ? std::to_string(step->index)
+                                             : std::string(step->key));
+  }
+  return out;
+}
+
 // One walk of a pattern over a value. `fit` describes the latest miss, and its path grows as the
 // walk returns from it.
 class Walk {
@@ -48,6 +59,27 @@ class Walk {
     return status;
   }
 
+  // `value`, which is at `path`, has just failed `written`. Asks the same of each of its fields or
+  // items in turn, and so lists the failures that the first one hid.
+  void survey(const PatternNode& written, const Value* value, const std::string& path,
+              std::vector<Violation>& found) {
+    const PatternNode& node = filled(written);
+    const Value actual = value != nullptr ? *value : Value();
+    if (&node == &written && node.kind == Kind::kMap && actual.is_object()) {
+      return survey_map(node, actual, path, found);
+    }
+    const bool each_item = &node == &written && node.kind == Kind::kList && actual.is_array() &&
+                           !node.items.empty() && filled(node.items[0]).kind == Kind::kMap;
+    if (!each_item) {
+      match(written, value);
+      return report(path, found);
+    }
+    for (std::size_t i = 0; i < actual.size(); ++i) {
+      if (!is_failure(match(node.items[0], &actual.items()[i]))) continue;
+      survey(node.items[0], &actual.items()[i], path + "/" + std::to_string(i), found);
+    }
+  }
+
   bool lacks_an_asked_key() const { return !std::ranges::all_of(asked_.view(), &Asked::found); }
 
   Pattern::Fit fit;
@@ -57,6 +89,32 @@ class Walk {
     std::string_view key;
     bool found;
   };
+
+  void report(const std::string& path, std::vector<Violation>& found) {
+    charge_tree(fit.actual.value_or(Value()), arena_);
+    found.push_back(fit.violation());
+    if (!path.empty()) found.back().path = path + pointer(fit.steps, false);
+  }
+
+  void survey_map(const PatternNode& node, Value map, const std::string& path,
+                  std::vector<Violation>& found) {
+    for (std::size_t i = 0; i < node.fields.size(); ++i) {
+      const Field& field = node.fields[i];
+      const Value* value = map.find(field.key.name);
+      const Status status =
+          field.wildcard ? match_wildcard(field, map) : match_field(field, field.key.name, value);
+      if (is_skip(status) && (status == Status::kWaived || i >= node.anchors)) return;
+      if (!is_failure(status)) continue;
+      const bool demands =
+          field.key.anchor == Anchor::kNone || field.key.anchor == Anchor::kEquality;
+      if (demands && !field.wildcard && field.node.kind != Kind::kScalar &&
+          field.node.kind != Kind::kSlot) {
+        survey(field.node, value, path + "/" + std::string(field.key.name), found);
+      } else {
+        report(path, found);
+      }
+    }
+  }
 
   const PatternNode& filled(const PatternNode& node) {
     if (node.kind != Kind::kSlot) return node;
@@ -200,18 +258,22 @@ class Walk {
   Arena& arena_;
 };
 
-std::string pointer(const Pattern::Step* step, bool leave_out_last) {
-  std::string out;
-  for (; step != nullptr && (step->next != nullptr || !leave_out_last); step = step->next) {
-    out.append("/").append(step->key.empty() ? std::to_string(step->index)
-                                             : std::string(step->key));
+std::vector<Violation> survey(const PatternNode& root, std::span<const Value> slots, Value value) {
+  Arena arena;
+  arena.set_budget(Environment().budget);
+  std::vector<Violation> found;
+  try {
+    Walk(slots, arena).survey(root, &value, "", found);
+  } catch (const BudgetExceeded&) {
+    found.push_back({"/", "no more violations", "too much to search", root.where});
   }
-  return out;
+  return found;
 }
 
 }  // namespace
 
-Result<Pattern::Fit> Pattern::fit(Value value, context::Scope& scope) const {
+Result<Pattern::Fit> Pattern::fit(Value value, context::Scope& scope,
+                                  std::vector<Violation>* every) const {
   USHER_TRY(const auto slots, tree_->slots.fill(scope));
   Walk walk(slots, scope.arena());
   const Status status = walk.match(tree_->root, &value);
@@ -221,6 +283,7 @@ Result<Pattern::Fit> Pattern::fit(Value value, context::Scope& scope) const {
   } else {
     const bool unsure = status == Status::kFailed && walk.lacks_an_asked_key();
     walk.fit.outcome = unsure ? Outcome::kError : Outcome::kFail;
+    if (every != nullptr) *every = survey(tree_->root, slots, value);
   }
   return walk.fit;
 }

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "engine/context/loop.h"
+#include "engine/context/trace.h"
 #include "engine/validate/assertion.h"
 #include "engine/validate/pattern.h"
 #include "engine/value/build.h"
@@ -39,6 +40,27 @@ std::string describe(const Violation& violation) {
                      violation.actual);
 }
 
+Result<Pattern::Fit> fit_and_trace(const Pattern& pattern, Value subject, Scope& scope,
+                                   std::string_view title) {
+  Trace& trace = *scope.trace();
+  Trace::Section section(&trace, title);
+  std::vector<Violation> every;
+  USHER_TRY(const Pattern::Fit fit, pattern.fit(subject, scope, &every));
+  for (Violation& each : every) {
+    trace.violation(std::move(each.path), std::move(each.expected), std::move(each.actual),
+                    std::move(each.where));
+  }
+  if (fit.outcome == Outcome::kSkip) {
+    trace.note(
+        fmt::format("the anchor at {} is not met, so the pattern does not apply", fit.path()),
+        *fit.where);
+  } else {
+    if (fit.outcome == Outcome::kPass) trace.note("the pattern fits");
+    section.conclude(fit.outcome == Outcome::kPass);
+  }
+  return fit;
+}
+
 // `pattern`, or the alternatives of `anyPattern`.
 class PatternCheck final : public Check {
  public:
@@ -61,7 +83,11 @@ class PatternCheck final : public Check {
     if (subject.is_null()) return nothing_to_judge();
     ArenaList<Pattern::Fit> misses(trial.scope.arena());
     for (const Pattern& pattern : patterns_) {
-      const auto fit = pattern.fit(subject, trial.scope);
+      const auto fit =
+          trial.scope.trace() == nullptr
+              ? pattern.fit(subject, trial.scope)
+              : fit_and_trace(pattern, subject, trial.scope,
+                              numbered_ ? fmt::format("anyPattern[{}]", misses.size()) : "pattern");
       if (!fit) return error("variable substitution failed: ", fit.error());
       if (fit->outcome == Outcome::kPass) return {};
       misses.push(*fit);
@@ -113,8 +139,10 @@ class DenyCheck final : public Check {
   }
 
   Finding run(const Trial& trial, Value) const override {
+    Trace::Section section(trial.scope.trace(), "deny");
     const auto answer = conditions_.evaluate(trial.scope);
     if (!answer) return error("failed to check deny conditions: ", answer.error());
+    section.conclude(answer->holds);
     if (!answer->holds) return {};
     std::vector parts{message_->best_effort(trial.scope), answer->message(trial.scope)};
     std::erase(parts, "");
@@ -153,18 +181,10 @@ class ForEachCheck final : public Check {
   // tried, since a policy that ignores errors must not let a failure hide behind one.
   Finding run(const Trial& trial, Value outer) const override {
     Finding verdict = nothing_to_judge();
-    for (const Entry& entry : entries_) {
-      const auto elements = entry.loop.elements(trial.scope);
-      if (!elements && elements.error().cause != Cause::kNotFound) {
-        keep_worse(verdict, error("", elements.error()));
-      }
-      for (std::size_t i = 0; elements && i < elements->size(); ++i) {
-        const Scope::Frame frame(trial.scope);
-        const auto entered = entry.loop.enter(*elements, i, trial.scope);
-        if (!entered) keep_worse(verdict, error("", entered.error()));
-        if (entered.value_or(false)) keep_worse(verdict, entry.judge((*elements)[i], outer, trial));
-        if (verdict.outcome == Outcome::kFail || verdict.fails_too) return verdict;
-      }
+    try {
+      walk(trial, outer, verdict);
+    } catch (const BudgetExceeded&) {
+      if (!is_settled(verdict)) throw;
     }
     return verdict;
   }
@@ -184,8 +204,30 @@ class ForEachCheck final : public Check {
     }
   };
 
+  static bool is_settled(const Finding& verdict) {
+    return verdict.outcome == Outcome::kFail || verdict.fails_too;
+  }
+
+  // A trace goes on past the element that settles the verdict, to show the others' violations.
+  void walk(const Trial& trial, Value outer, Finding& verdict) const {
+    for (const Entry& entry : entries_) {
+      const auto elements = entry.loop.elements(trial.scope);
+      if (!elements && elements.error().cause != Cause::kNotFound) {
+        keep_worse(verdict, error("", elements.error()));
+      }
+      for (std::size_t i = 0; elements && i < elements->size(); ++i) {
+        const Scope::Frame frame(trial.scope);
+        const Trace::Section section(trial.scope.trace(), "element");
+        const auto entered = entry.loop.enter(*elements, i, trial.scope);
+        if (!entered) keep_worse(verdict, error("", entered.error()));
+        if (entered.value_or(false)) keep_worse(verdict, entry.judge((*elements)[i], outer, trial));
+        if (is_settled(verdict) && trial.scope.trace() == nullptr) return;
+      }
+    }
+  }
+
   static void keep_worse(Finding& verdict, Finding found) {
-    if (found.outcome == Outcome::kSkip) return;
+    if (found.outcome == Outcome::kSkip || is_settled(verdict)) return;
     if (verdict.outcome == Outcome::kError) {
       verdict.fails_too = found.outcome == Outcome::kFail || found.fails_too;
       if (verdict.fails_too) verdict.message += "; and for a later element: " + found.message;
