@@ -226,6 +226,18 @@ Result<Value> OfflineCluster::namespace_labels(std::string_view name, Arena& are
   return with_name_label(kube::labels_of(stored), name, arena);
 }
 
+Result<Value> OfflineCluster::namespace_object(std::string_view name, Arena& arena) const {
+  USHER_TRY(const Value labels, namespace_labels(name, arena));
+  const Value metadata =
+      make_object({{"name", make_string(name, arena)}, {"labels", labels}}, arena);
+  return overlay(find({"v1", "Namespace", "", std::string(name)}),
+                 make_object({{"apiVersion", Value::string("v1")},
+                              {"kind", Value::string("Namespace")},
+                              {"metadata", metadata}},
+                             arena),
+                 arena);
+}
+
 Result<Value> OfflineCluster::get(const kube::ObjectRef& ref, std::string_view subresource,
                                   Arena& arena) const {
   const Value object = find(ref);

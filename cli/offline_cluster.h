@@ -33,6 +33,7 @@ class OfflineCluster : public Lookup {
   Result<UserRoles> roles_of(Value user_info) const override;
   // A namespace without a manifest has only the label that every namespace has: its name.
   Result<Value> namespace_labels(std::string_view name, Arena& arena) const override;
+  Result<Value> namespace_object(std::string_view name, Arena& arena) const override;
   Result<Value> get(const kube::ObjectRef& ref, std::string_view subresource,
                     Arena& arena) const override;
   Result<std::vector<Value>> list(const ListQuery& query, Arena& arena) const override;

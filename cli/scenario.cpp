@@ -167,6 +167,8 @@ class Runner {
       case RuleType::kMutateExisting:
         mutate_existing(evaluation, pass);
         break;
+      case RuleType::kDelete:
+        break;
       case RuleType::kGenerate:
         evaluation.generate(policy, pass.results);
         if (!scenario_.has_cluster) excuse_missing_sources(pass.results);

@@ -29,6 +29,9 @@ class ReviewLookup final : public Lookup {
   Result<Value> namespace_labels(std::string_view name, Arena& arena) const override {
     return base_.namespace_labels(name, arena);
   }
+  Result<Value> namespace_object(std::string_view name, Arena& arena) const override {
+    return base_.namespace_object(name, arena);
+  }
   Result<Value> global_entry(std::string_view name, Arena& arena) const override {
     return base_.global_entry(name, arena);
   }

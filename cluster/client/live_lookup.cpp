@@ -141,15 +141,28 @@ Result<UserRoles> LiveLookup::roles_of(Value user_info) const {
   return parts_->roles.find(user_info);
 }
 
+Result<Document> LiveLookup::find_namespace(std::string_view name) const {
+  if (std::optional<Document> found = parts_->namespaces->find({}, name)) return *std::move(found);
+  return to_result(api()
+                       .with_timeout(std::min<std::chrono::milliseconds>(time_left(), 2s))
+                       .get(parts_->namespaces->spec().resource, {}, name));
+}
+
 Result<Value> LiveLookup::namespace_labels(std::string_view name, Arena& arena) const {
-  std::optional<Document> found = parts_->namespaces->find({}, name);
-  if (!found) {
-    USHER_TRY(found,
-              to_result(api()
-                            .with_timeout(std::min<std::chrono::milliseconds>(time_left(), 2s))
-                            .get(parts_->namespaces->spec().resource, {}, name)));
-  }
-  return deep_copy(kube::labels_of(found->value()), arena);
+  USHER_TRY(const Document found, find_namespace(name));
+  return deep_copy(kube::labels_of(found.value()), arena);
+}
+
+// The watch keeps only metadata, from which the phase follows.
+Result<Value> LiveLookup::namespace_object(std::string_view name, Arena& arena) const {
+  USHER_TRY(const Document found, find_namespace(name));
+  const Value metadata = deep_copy(without(found["metadata"], "managedFields", arena), arena);
+  const char* phase = metadata["deletionTimestamp"].is_null() ? "Active" : "Terminating";
+  return make_object({{"apiVersion", Value::string("v1")},
+                      {"kind", Value::string("Namespace")},
+                      {"metadata", metadata},
+                      {"status", make_object({{"phase", Value::string(phase)}}, arena)}},
+                     arena);
 }
 
 Result<Value> LiveLookup::get(const kube::ObjectRef& ref, std::string_view subresource,

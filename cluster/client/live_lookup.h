@@ -41,6 +41,7 @@ class LiveLookup final : public Lookup {
                                                   std::string_view plural) const override;
   Result<UserRoles> roles_of(Value user_info) const override;
   Result<Value> namespace_labels(std::string_view name, Arena& arena) const override;
+  Result<Value> namespace_object(std::string_view name, Arena& arena) const override;
   Result<Value> get(const kube::ObjectRef& ref, std::string_view subresource,
                     Arena& arena) const override;
   Result<std::vector<Value>> list(const ListQuery& query, Arena& arena) const override;
@@ -51,6 +52,7 @@ class LiveLookup final : public Lookup {
   struct Parts;
   std::chrono::milliseconds time_left() const;
   Api api() const;
+  Result<Document> find_namespace(std::string_view name) const;
 
   std::shared_ptr<Parts> parts_;
   Clock::time_point deadline_ = Clock::time_point::max();

@@ -33,6 +33,12 @@ Result<UserRoles> Lookup::roles_of(Value) const { return no_cluster(); }
 
 Result<Value> Lookup::namespace_labels(std::string_view, Arena&) const { return no_cluster(); }
 
+Result<Value> Lookup::namespace_object(std::string_view, Arena&) const { return no_cluster(); }
+
+Result<Value> Lookup::image_metadata(std::string_view, Arena&) const {
+  return fail("usher reads no image registry", Cause::kUnsupported);
+}
+
 Result<Value> Lookup::get(const kube::ObjectRef&, std::string_view, Arena&) const {
   return no_cluster();
 }

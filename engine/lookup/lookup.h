@@ -54,6 +54,8 @@ class Lookup {
 
   // From memory too, but for a namespace so new that no watch has brought it yet.
   virtual Result<Value> namespace_labels(std::string_view name, Arena& arena) const;
+  // The Namespace itself, with at least its metadata.
+  virtual Result<Value> namespace_object(std::string_view name, Arena& arena) const;
 
   // These may wait for the network. Objects come with their apiVersion and kind.
 
@@ -63,6 +65,8 @@ class Lookup {
   virtual Result<Value> call(const ApiCall& call, Arena& arena) const;
   // The data of a GlobalContextEntry; `name` is "entry" or "entry.projection".
   virtual Result<Value> global_entry(std::string_view name, Arena& arena) const;
+  // What a registry knows of an image: {manifest, config, digest, ...}.
+  virtual Result<Value> image_metadata(std::string_view image, Arena& arena) const;
 };
 
 }  // namespace usher

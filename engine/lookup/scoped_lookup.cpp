@@ -52,6 +52,15 @@ Result<Value> ScopedLookup::namespace_labels(std::string_view name, Arena& arena
   return inner_.namespace_labels(name, arena);
 }
 
+Result<Value> ScopedLookup::namespace_object(std::string_view name, Arena& arena) const {
+  if (name != ns_) return outside(ns_, fmt::format("namespace \"{}\"", name));
+  return inner_.namespace_object(name, arena);
+}
+
+Result<Value> ScopedLookup::image_metadata(std::string_view image, Arena& arena) const {
+  return inner_.image_metadata(image, arena);
+}
+
 Result<Value> ScopedLookup::get(const kube::ObjectRef& ref, std::string_view subresource,
                                 Arena& arena) const {
   USHER_CHECK(

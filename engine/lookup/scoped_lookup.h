@@ -17,6 +17,8 @@ class ScopedLookup final : public Lookup {
                                                   std::string_view plural) const override;
   Result<UserRoles> roles_of(Value user_info) const override;
   Result<Value> namespace_labels(std::string_view name, Arena& arena) const override;
+  Result<Value> namespace_object(std::string_view name, Arena& arena) const override;
+  Result<Value> image_metadata(std::string_view image, Arena& arena) const override;
   Result<Value> get(const kube::ObjectRef& ref, std::string_view subresource,
                     Arena& arena) const override;
   Result<std::vector<Value>> list(const ListQuery& query, Arena& arena) const override;

@@ -39,6 +39,9 @@ class Evaluation {
   void generate(const Policy& policy, RuleResults& results, const Rule* only = nullptr);
   void mutate_existing(const Policy& policy, RuleResults& results, const Rule* only = nullptr);
 
+  // Of a DeletingPolicy: a pass says that the object should go, and a fail that it should stay.
+  void select_for_deletion(const Policy& policy, RuleResults& results);
+
   // Whether the request fits the rule's match and exclude, and the policy's namespace. It does not
   // look at preconditions or exceptions, and does not block. It
   // judges the new object, or on DELETE the old one.

@@ -2,6 +2,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "engine/match/interest.h"
@@ -10,7 +11,17 @@
 
 namespace usher {
 
-enum class RuleType { kValidate, kMutate, kMutateExisting, kGenerate };
+// Each but the last two has a namespaced form as well.
+enum class PolicyKind {
+  kClassic,  // ClusterPolicy
+  kValidating,
+  kMutating,
+  kGenerating,
+  kDeleting,
+  kValidatingAdmission,  // Kubernetes' own, which an API server enforces
+  kMutatingAdmission,
+};
+enum class RuleType { kValidate, kMutate, kMutateExisting, kGenerate, kDelete };
 enum class FailurePolicy { kFail, kIgnore };
 enum class FailureAction { kAudit, kEnforce };
 
@@ -42,7 +53,11 @@ struct CompileOptions {
   bool variables_are_supplied = false;
 };
 
-// A compiled ClusterPolicy or Policy. Immutable; any thread may use it.
+// What `Policy::key()` gives for a policy of this kind, namespace and name.
+std::string policy_key(PolicyKind kind, std::string_view ns, std::string_view name);
+
+// A compiled policy of any kind. One that is written in CEL has a rule for its spec, and one for
+// each set of Pod controllers or each binding. Immutable; any thread may use it.
 struct Policy {
   // Checks the document's shape, makes the checks that apply when a policy is created, compiles the
   // rules and adds those of autogen. A feature that is not built is Cause::kUnsupported.
@@ -54,12 +69,13 @@ struct Policy {
   // and of each rule's match, and every rule that matches gives `fault` as its error.
   static std::shared_ptr<const Policy> broken(const Node& document, Diagnostic fault);
 
-  // Whether `document` is a kyverno.io ClusterPolicy or Policy, by its apiVersion and kind.
+  // Whether `document` is a policy of one of the kinds above, by its apiVersion and kind.
   static bool is_policy(Value document);
 
   Node source;
   std::string name;
-  std::string ns;  // empty for a ClusterPolicy
+  std::string ns;  // empty for a cluster-wide kind
+  PolicyKind kind = PolicyKind::kClassic;
   std::vector<Rule> rules;
   FailurePolicy failure_policy = FailurePolicy::kFail;
   std::optional<int> timeout_seconds;
@@ -70,12 +86,17 @@ struct Policy {
   bool emit_warning = false;
   bool server_side_apply = false;
   bool scored = true;
+  bool for_json = false;  // it judges plain JSON, presented as a request with no kind
   // Faults that show only when a rule runs, and deprecated spellings.
   std::vector<Diagnostic> warnings;
   std::optional<Diagnostic> fault;  // set by broken()
 
-  // "name", or "namespace/name".
-  std::string key() const { return ns.empty() ? name : ns + "/" + name; }
+  // "name", or "namespace/name": what reports and messages call it.
+  std::string full_name() const { return ns.empty() ? name : ns + "/" + name; }
+  // Unique among all kinds: the full name, with a prefix such as "vpol:" before a CEL kind's name.
+  std::string key() const { return policy_key(kind, ns, name); }
+  // The `source` of its results in a report: "kyverno", "KyvernoValidatingPolicy", ...
+  std::string_view report_source() const;
   bool has(RuleType type) const;
   // Whether any rule of this type may block.
   bool may_block(RuleType type) const;

@@ -11,6 +11,11 @@ std::string_view to_string(Outcome outcome) {
   return kNames[static_cast<std::size_t>(outcome)];
 }
 
+std::string_view RuleResult::rule_name() const {
+  if (policy->kind == PolicyKind::kClassic) return rule->name;
+  return exceptions.empty() ? std::string_view(rule->author_name) : "exception";
+}
+
 std::string RuleResult::describe() const {
   if (!message.empty() || outcome != Outcome::kPass) return message;
   if (rule->type != RuleType::kValidate) return {};

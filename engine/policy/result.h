@@ -1,6 +1,7 @@
 #pragma once
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "engine/generate/generated.h"
@@ -41,6 +42,11 @@ struct RuleResult {
   Value patched_target;
   kube::ApiResource target_resource;
 
+  // For the `properties` of a report: a CEL rule's audit annotations, and its binding.
+  std::vector<std::pair<std::string, std::string>> properties;
+
+  // The `rule` of a report, which is empty for most results of the CEL kinds.
+  std::string_view rule_name() const;
   // The message in Kyverno's words, for any outcome.
   std::string describe() const;
   // Whether admission must refuse the request: an Enforce rule failed, or an Enforce or mutate rule

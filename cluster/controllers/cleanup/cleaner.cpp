@@ -59,6 +59,9 @@ class RememberingLookup final : public Lookup {
     for (const auto& [name, value] : call.headers) key.insert(key.end(), {name, value});
     return remember(std::move(key), [&] { return inner_.call(call, arena); });
   }
+  Result<Value> namespace_object(std::string_view name, Arena& arena) const override {
+    return inner_.namespace_object(name, arena);
+  }
   Result<Value> global_entry(std::string_view name, Arena& arena) const override {
     return remember({"global", std::string(name)},
                     [&] { return inner_.global_entry(name, arena); });
