@@ -37,7 +37,11 @@ class Entry : public LazyVariable {
     auto value = make(scope);
     if (Trace* trace = scope.trace()) trace->variable(name_, value, where_);
     if (value || value.error().cause == Cause::kUnavailable) return value;
-    return fail(where_, fmt::format("context entry {}: {}", name_, value.error().message));
+    const std::string& cause = value.error().message;
+    // Kyverno words this one fault differently, and denials are matched by their text.
+    if (pick_ && cause.starts_with("jmespath value must be"))
+      return fail(where_, fmt::format("{} {} {}: <nil>", cause, name_, pick_->text()));
+    return fail(where_, fmt::format("context entry {}: {}", name_, cause));
   }
 
  protected:

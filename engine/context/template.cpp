@@ -240,8 +240,9 @@ Result<Value> Expression::evaluate(Scope& scope, std::optional<Value> input) con
                  : query.evaluate(scope, scope.arena());
   };
   if (query_) return run(*query_);
-  USHER_TRY(const std::string_view text, source_.text(scope));
-  return evaluate_text(text, scope.arena(), run);
+  USHER_TRY(const Value text, source_.evaluate(scope));
+  if (!text.is_string()) return fail("jmespath value must be a string");
+  return evaluate_text(text.as_string(), scope.arena(), run);
 }
 
 }  // namespace usher::context
