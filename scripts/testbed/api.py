@@ -1,10 +1,12 @@
 """A small client of the API server, far cheaper to poll with than kubectl."""
 
+import contextlib
 import http.client
 import json
 import select
 import ssl
 import threading
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -52,6 +54,14 @@ class Api:
         if reply.status >= 400:
             raise ApiError(reply.status, answer.get("message", text) if isinstance(answer, dict) else text)
         return answer
+
+    def watch(self, kind: str, version: str) -> Iterator[Json]:
+        """Each event after that resourceVersion, in every namespace, until the server hangs up."""
+        connection = http.client.HTTPSConnection(HOST, self._port, context=self._tls)
+        connection.request("GET", f"{self.path(kind)}?watch=true&resourceVersion={version}",
+                           headers={"Authorization": f"Bearer {self._token}"})
+        with contextlib.closing(connection), contextlib.suppress(OSError, http.client.HTTPException):
+            yield from map(json.loads, connection.getresponse())
 
     def path(self, kind: str, name: str = "", namespace: str = "") -> str:
         if kind not in self._kinds:
