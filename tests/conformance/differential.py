@@ -141,6 +141,8 @@ def object_explanation(case, theirs, ours):
     """The deliberate difference that accounts for two mutated objects, or None."""
     if in_any_order(theirs) == in_any_order(ours):
         return "a merge keeps the order of the items that exist"
+    if json.dumps(theirs).count('"name": ""') > json.dumps(ours).count('"name": ""'):
+        return "an item with an empty name does not overwrite its neighbours"
     if "patchesJson6902" in json.dumps(case.policies) and as_text(theirs) == as_text(ours):
         return "a substituted value keeps its type"
     return None

@@ -28,6 +28,12 @@
   want: pass
   gives: *b-has-tty
   differs: it moves the item to the front
+- name: an item with an empty name does not overwrite its neighbours
+  rule: {mutate: {patchStrategicMerge: {spec: {containers: [{(name): "?*", tty: true}]}}}}
+  object: {spec: {containers: [*a, name: ""]}}
+  want: pass
+  gives: {spec: {containers: [{<<: *a, tty: true}, name: ""]}}
+  differs: it replaces the first item with the second
 - name: a global anchor guards the whole patch
   rule: {mutate: {patchStrategicMerge: {spec: {containers: [<(image): "other/*"], hostPID: false}}}}
   object: *pod
