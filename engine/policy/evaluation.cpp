@@ -174,7 +174,11 @@ class Evaluation::Runner {
     const Rule& rule = *result.rule;
     if (rule.type == RuleType::kMutate && variables.request().object.is_null()) return;
     Scope scope(variables, environment_.supplied, owner_of(result));
-    if (!enter(rule.program->preamble, scope, result)) return results.push_back(std::move(result));
+    const bool entered = enter(rule.program->preamble, scope, result);
+    for (const auto& [key, text] : rule.program->report_properties) {
+      result.properties.emplace_back(key, text.best_effort(scope));
+    }
+    if (!entered) return results.push_back(std::move(result));
 
     std::vector<const PolicyException*> exceptions = exceptions_met(rule, scope);
     const bool in_part = rule.program->checks_pod_security &&
@@ -213,6 +217,7 @@ class Evaluation::Runner {
       set_outcome(result, finding.outcome, std::move(finding.message));
       result.violations = std::move(finding.violations);
       result.fails_too = finding.fails_too;
+      std::ranges::move(finding.properties, std::back_inserter(result.properties));
     }
     return finding.judged;
   }

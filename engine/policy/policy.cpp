@@ -118,6 +118,10 @@ Result<void> add_rule(Policy& policy, const Node& source, std::string author_nam
   USHER_TRY(program->matcher, match::Matcher::compile(source, compiler));
   USHER_TRY(program->preamble, context::Preamble::compile(source, compiler));
   USHER_CHECK(compile_body(policy, rule, *program, compiler));
+  for (const Node& property : source["reportProperties"].members()) {
+    USHER_TRY(auto text, context::Template::compile(property.snippet(), compiler));
+    program->report_properties.emplace_back(property.key(), std::move(text));
+  }
   program->reads_roles = compiler.reads_roles || source["validate"]["assert"];
   set_interests(rule, program->matcher);
   rule.may_block = compiler.may_block || rule.type == RuleType::kGenerate ||

@@ -19,6 +19,7 @@ struct Rule::Program {
   match::Matcher matcher;
   context::Preamble preamble;
   bool reads_roles = false;
+  std::vector<std::pair<std::string, context::Template>> report_properties;
 
   std::optional<validate::Validation> validation;
   FailureActions actions;

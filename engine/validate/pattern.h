@@ -27,10 +27,15 @@ class Pattern {
     const Location* where = nullptr;
     // A field that "*" asks for is reported at its parent.
     bool at_parent = false;
+    // Of a skip: whether a global anchor made it, and some of the anchors that were unmet before.
+    bool global = false;
+    Fit* earlier = nullptr;
 
     // As in "/spec/containers/0/image/".
     std::string path() const;
     Violation violation() const;
+    // Of a skip, in Kyverno's words.
+    std::string unmet_anchors() const;
   };
 
   // `path` leads to the pattern within what holds it.

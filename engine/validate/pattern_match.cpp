@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "engine/kube/wildcard.h"
 #include "engine/validate/pattern_tree.h"
@@ -19,6 +20,8 @@ namespace {
 using context::Anchor;
 using Field = PatternNode::Field;
 using Kind = PatternNode::Kind;
+
+constexpr int kMostSkipsTold = 8;
 
 // kWaived is an unmet global anchor, which other anchors cannot outweigh until a list holds it.
 enum class Status { kMet, kSkipped, kWaived, kFailed, kForbidden };
@@ -136,10 +139,23 @@ class Walk {
   }
 
   Status below(Status status, std::string_view key, std::size_t index = 0) {
-    if (status != Status::kMet) {
-      fit.steps = std::construct_at(arena_.allocate<Pattern::Step>(1), key, index, fit.steps);
+    for (Pattern::Fit* each = &fit; status != Status::kMet && each != nullptr;
+         each = each->earlier) {
+      each->steps = std::construct_at(arena_.allocate<Pattern::Step>(1), key, index, each->steps);
     }
     return status;
+  }
+
+  // Puts the skips of earlier fields or items behind the latest, which then stands for them all.
+  void join_skips(Pattern::Fit*& earlier) {
+    Pattern::Fit* last = &fit;
+    for (int count = 1; count < kMostSkipsTold; ++count) {
+      if (last->earlier == nullptr) last->earlier = std::exchange(earlier, nullptr);
+      if (last->earlier == nullptr) break;
+      last = last->earlier;
+    }
+    last->earlier = nullptr;
+    earlier = std::construct_at(arena_.allocate<Pattern::Fit>(1), fit);
   }
 
   static bool has_key(const Field& field, Value map) {
@@ -167,6 +183,7 @@ class Walk {
     arena_.charge(node.fields.size() * map.size() / 16);
     // An unmet condition skips the map. Other anchors skip it only if all of them are skipped.
     std::size_t skipped = 0;
+    Pattern::Fit* skips = nullptr;
     for (std::size_t i = 0; i < node.fields.size(); ++i) {
       const Field& field = node.fields[i];
       const Status status = field.wildcard
@@ -175,6 +192,7 @@ class Walk {
       if (status == Status::kMet) continue;
       const bool may_go_on =
           status == Status::kSkipped && i < node.anchors && field.key.anchor != Anchor::kCondition;
+      if (may_go_on) join_skips(skips);
       if (!may_go_on || ++skipped == node.anchors) return status;
     }
     return Status::kMet;
@@ -209,7 +227,8 @@ class Walk {
         return below(match(field.node, value), key);
       default:
         if (match(field.node, value) == Status::kMet) return Status::kMet;
-        return below(field.key.anchor == Anchor::kGlobal ? Status::kWaived : Status::kSkipped, key);
+        fit.global = field.key.anchor == Anchor::kGlobal;
+        return below(fit.global ? Status::kWaived : Status::kSkipped, key);
     }
   }
 
@@ -243,10 +262,12 @@ class Walk {
     if (by_position && list.size() < node.items.size()) return miss(node, &list);
     const std::size_t count = by_position ? node.items.size() : list.size();
     std::size_t skipped = 0;
+    Pattern::Fit* skips = nullptr;
     for (std::size_t i = 0; i < count; ++i) {
       const Status status = below(match(node.items[by_position ? i : 0], &list.items()[i]), {}, i);
       if (status == Status::kMet) continue;
       if (!is_skip(status)) return status;
+      join_skips(skips);
       if (++skipped == count) return Status::kSkipped;
     }
     return Status::kMet;
@@ -294,6 +315,20 @@ Violation Pattern::Fit::violation() const {
   return {steps != nullptr ? pointer(steps, false) : "/",
           wanted.empty() ? excerpt(expected) : std::string(wanted),
           actual ? excerpt(*actual) : "nothing", *where};
+}
+
+std::string Pattern::Fit::unmet_anchors() const {
+  const auto shown = [](Value value) {
+    // Only a scalar is cheap to print whatever a variable has made of it.
+    if (!value.is_scalar()) return std::string(type_name(value));
+    return value.is_string() && value.size() < 200 ? std::string(value.as_string())
+                                                   : excerpt(value);
+  };
+  std::string out = earlier == nullptr ? "" : earlier->unmet_anchors() + "; ";
+  out += global ? "global anchor mismatch: " : "conditional anchor mismatch: ";
+  if (!actual) return out + "conditional anchor key doesn't exist in the resource";
+  return out + "resource value '" + shown(*actual) + "' does not match '" + shown(expected) +
+         "' at path " + path();
 }
 
 std::string excerpt(Value value) {

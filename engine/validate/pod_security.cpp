@@ -5,9 +5,11 @@
 
 #include <fmt/core.h>
 
+#include "engine/kube/image.h"
 #include "engine/kube/scan.h"
 #include "engine/kube/wildcard.h"
 #include "engine/validate/pod_security_checks.h"
+#include "engine/value/build.h"
 #include "engine/value/json.h"
 #include "engine/value/text.h"
 
@@ -157,6 +159,41 @@ std::string describe(std::span<const Finding> findings, std::string_view prefix)
   return out;
 }
 
+// The images of the containers that fail `check`, or null.
+Value images_failing(const Check* check, std::span<const Finding> findings, Arena& arena) {
+  ArrayBuilder images(arena);
+  Value previous;
+  for (const Finding& finding : findings) {
+    if (finding.check != check || finding.container.is_null() ||
+        std::exchange(previous, finding.container).same_as(finding.container)) {
+      continue;
+    }
+    const Value written = finding.container["image"];
+    const auto image = kube::ImageReference::parse(written.as_string());
+    images.push(image ? make_string(image->reference(), arena) : written);
+    if (images.size() == kMostFindingsShown) break;
+  }
+  return images.empty() ? Value() : images.build();
+}
+
+// As in Kyverno, a control that is `left` lists even the images that an exception spared.
+std::vector<std::pair<std::string, std::string>> list_controls(std::span<const Finding> left,
+                                                               std::span<const Finding> found,
+                                                               Arena& arena) {
+  std::vector<std::string_view> ids;
+  ArrayBuilder controls(arena);
+  for (const Finding& finding : left) {
+    const Check* check = finding.check;
+    if (!ids.empty() && ids.back() == check->id) continue;
+    ids.push_back(check->id);
+    controls.push(make_object({{"ID", Value::string(check->id)},
+                               {"Name", Value::string(check->control)},
+                               {"Images", images_failing(check, found, arena)}},
+                              arena));
+  }
+  return {{"controls", join(ids, ",")}, {"controlsJSON", to_json(controls.build())}};
+}
+
 }  // namespace
 
 struct PodSecurityExclusions::Entries : std::vector<Exclusion> {};
@@ -225,14 +262,20 @@ Result<PodSecurity::Verdict> PodSecurity::evaluate(
   auto findings = standards::inspect(found->pod, settings_->level, settings_->minor_version, arena);
   exclude(*settings_->exclusions.entries_, findings, arena);
   if (findings.empty()) return Verdict{};
+  const std::vector<Finding> unexcepted = findings;
   for (const PodSecurityExclusions* exception : exceptions) {
     if (!exception->empty()) exclude(*exception->entries_, findings, arena);
   }
   if (findings.empty()) return Verdict{.excepted = true};
+  auto properties = list_controls(findings, unexcepted, arena);
+  const auto level_and_version = split(settings_->name, ':');
+  properties.emplace_back("standard", level_and_version[0]);
+  properties.emplace_back("version", level_and_version[1]);
   return Verdict{
       .allowed = false,
       .message = fmt::format(R"(Validation rule '{}' failed. It violates PodSecurity "{}": {})",
-                             rule_name, settings_->name, describe(findings, found->prefix))};
+                             rule_name, settings_->name, describe(findings, found->prefix)),
+      .properties = std::move(properties)};
 }
 
 }  // namespace usher::validate

@@ -2,6 +2,8 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "engine/value/diagnostic.h"
 #include "engine/value/node.h"
@@ -28,6 +30,8 @@ class PodSecurity {
     bool allowed = true;
     bool excepted = false;  // allowed only thanks to `exceptions`
     std::string message;    // when not allowed
+    // Then too, what a report says of the controls that failed.
+    std::vector<std::pair<std::string, std::string>> properties;
   };
 
   // `settings` has passed its shape check.

@@ -18,6 +18,7 @@ enum class Reach { kPod, kContainers, kBoth };
 class Inspection;
 
 struct Check {
+  std::string_view id;       // as reports name it
   std::string_view control;  // as exclusions name it; a control may have a check for each level
   std::string_view reason;
   Level level;

@@ -115,7 +115,7 @@ class PatternCheck final : public Check {
                                             describe(finding.violations.back())));
     }
     if (sentences.empty()) {
-      finding.message = "conditional anchor mismatch at path " + misses[0].path();
+      finding.message = misses[0].unmet_anchors();
       return finding;
     }
     std::string lead = message_->best_effort(trial.scope);
@@ -255,7 +255,9 @@ class PodSecurityCheck final : public Check {
     if (!verdict) return error("", verdict.error());
     if (verdict->excepted) return {.outcome = Outcome::kSkip, .excepted = true};
     if (verdict->allowed) return {};
-    return {.outcome = Outcome::kFail, .message = std::move(verdict->message)};
+    return {.outcome = Outcome::kFail,
+            .message = std::move(verdict->message),
+            .properties = std::move(verdict->properties)};
   }
 
  private:

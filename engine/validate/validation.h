@@ -2,6 +2,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "engine/context/compiler.h"
@@ -19,6 +20,7 @@ struct Finding {
   std::vector<Violation> violations;
   bool fails_too = false;  // an error in one element, and a failure in a later one
   bool excepted = false;   // skipped thanks to the Pod Security exclusions of an exception
+  std::vector<std::pair<std::string, std::string>> properties;  // for a report
 };
 
 // What a check is run with.
