@@ -26,6 +26,7 @@ struct Flags {
   std::string drain_delay;
   std::string ca_validity = "8760h";
   std::string cert_validity = "2160h";
+  std::string scan_interval = "1h";
   std::string log_level = "info";
   std::string log_format;
 };
@@ -97,9 +98,25 @@ Result<void> check_combinations(const ServeOptions& options) {
   return {};
 }
 
+Result<void> settle_reports(const std::string& scan_interval, cluster::ReportOptions& reports) {
+  const auto interval = kube::parse_duration(scan_interval);
+  if (!interval || *interval < 1s || *interval > 8760h) {
+    return fail("--scan-interval takes a duration from 1s to 8760h");
+  }
+  reports.scan_interval = *interval;
+  if (reports.writes_per_second < 1) return fail("--report-rate takes a number above 0");
+  for (const std::string& reason : reports.omitted_events) {
+    if (reason != "PolicyViolation" && reason != "PolicySkipped" && reason != "PolicyApplied") {
+      return fail("--omit-events takes PolicyViolation, PolicySkipped or PolicyApplied");
+    }
+  }
+  return {};
+}
+
 Result<ServeOptions> settle(const Flags& flags) {
   ServeOptions options = flags.options;
   USHER_CHECK(check_combinations(options));
+  USHER_CHECK(settle_reports(flags.scan_interval, options.reports));
   const bool standalone = !options.policies.empty();
   if (options.listen.empty()) options.listen = standalone ? "127.0.0.1:9443" : "0.0.0.0:9443";
   if (options.replica_id.empty()) options.replica_id = default_replica_id();
@@ -201,6 +218,14 @@ It serves POST /validate and /mutate, and GET /healthz, /readyz and /metrics, ov
               {"--allow-host", &options.allowed_hosts, "HOST[:PORT]",
                "Let an apiCall reach this service; no host but the API server is allowed "
                "otherwise"},
+              {"--no-reports", &options.reports.disabled, "",
+               "Write no PolicyReports, and scan nothing"},
+              {"--scan-interval", &flags->scan_interval, "TIME",
+               "Between whole background passes; changes are followed as they happen"},
+              {"--report-rate", &options.reports.writes_per_second, "N",
+               "The most reports that a replica writes in a second"},
+              {"--omit-events", &options.reports.omitted_events, "REASON",
+               "Record no Events with this reason for reviews and scans"},
               {"--log-level", &flags->log_level, "LEVEL", "debug, info, warn or error"},
               {"--log-format", &flags->log_format, "FORMAT", "json, or on a terminal text"},
           },

@@ -19,6 +19,7 @@
 #include "cluster/controllers/policies/publisher.h"
 #include "cluster/controllers/policies/replicas.h"
 #include "cluster/controllers/policies/store.h"
+#include "cluster/controllers/reports/reports.h"
 #include "engine/value/text.h"
 #include "telemetry/log.h"
 
@@ -70,6 +71,7 @@ class Replica {
   Result<void> run() {
     USHER_CHECK(add_certificates());
     add_policies();
+    add_reports();
     add_generator();
     add_global_context();
     add_cleanup();
@@ -135,6 +137,31 @@ class Replica {
     };
   }
 
+  void add_reports() {
+    if (options_.registration.audit_only) return;  // the reports and Events are Kyverno's to write
+    reports_.emplace(cluster_, lookup_, options_.reports, options_.replica_id);
+    on_policies_changed_.emplace_back([this] {
+      const auto state = store_.current();
+      reports_->use(state->policies, state->settings);
+    });
+    on_answered_ = [this](const webhook::Answered& review) {
+      reports_->reviewed({review.set, review.policies, review.request, review.results,
+                          review.mutating, review.denied});
+    };
+    replica_tasks_.emplace_back([this](const std::stop_token& stop) { reports_->run(stop); });
+    leader_tasks_.emplace_back([this](const std::stop_token& term) {
+      if (wait_until_loaded(term)) reports_->lead(term);
+    });
+  }
+
+  // False when stopped first.
+  bool wait_until_loaded(const std::stop_token& stop) {
+    while (!snapshot()) {
+      if (!cluster::sleep_for(stop, std::chrono::milliseconds(20))) return false;
+    }
+    return true;
+  }
+
   void add_generator() {
     on_trigger_ = [this](const webhook::Trigger& trigger) {
       return generator_->admit(trigger.set, trigger.policies, trigger.request, trigger.deadline);
@@ -142,16 +169,15 @@ class Replica {
     if (options_.registration.audit_only) return;  // which hands over no trigger
     generator_.emplace(
         cluster_, lookup_,
-        cluster::GeneratorOptions{.ns = install_.ns,
-                                  .replica = options_.replica_id,
-                                  .policies = [this] { return store_.current()->policies; },
-                                  .settings = [this] { return store_.current()->settings; }});
+        cluster::GeneratorOptions{
+            .ns = install_.ns,
+            .replica = options_.replica_id,
+            .policies = [this] { return store_.current()->policies; },
+            .settings = [this] { return store_.current()->settings; },
+            .on_results = std::bind_front(&cluster::Reports::triggered, &*reports_)});
     on_policies_changed_.emplace_back([this] { generator_->policies_changed(); });
     leader_tasks_.emplace_back([this](const std::stop_token& term) {
-      while (!snapshot()) {
-        if (!cluster::sleep_for(term, std::chrono::milliseconds(20))) return;
-      }
-      generator_->lead(term);
+      if (wait_until_loaded(term)) generator_->lead(term);
     });
   }
 
@@ -225,7 +251,8 @@ class Replica {
             .lookup_until = [this](Clock::time_point deadline) { return lookup_.until(deadline); },
             .on_trigger = on_trigger_,
             .check = [this](const kube::Request& request,
-                            Clock::time_point deadline) { return check(request, deadline); }};
+                            Clock::time_point deadline) { return check(request, deadline); },
+            .on_answered = on_answered_};
   }
 
   void stand_for_election(const std::stop_token& stop) {
@@ -253,6 +280,7 @@ class Replica {
   std::vector<std::function<bool()>> needed_to_be_ready_;
   std::map<std::string, Check, std::less<>> checks_;  // by kind
   std::function<Result<void>(const webhook::Trigger&)> on_trigger_;
+  std::function<void(const webhook::Answered&)> on_answered_;
 
   cluster::Cluster cluster_;
   cluster::GlobalContext global_context_;
@@ -262,6 +290,7 @@ class Replica {
   cluster::ReplicaLease lease_;
   cluster::Publisher publisher_;
   std::optional<cluster::SharedCertificates> certificates_;
+  std::optional<cluster::Reports> reports_;
   std::optional<cluster::Generator> generator_;
 };
 

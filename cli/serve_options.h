@@ -5,6 +5,7 @@
 
 #include "cluster/controllers/certificates/rotation.h"
 #include "cluster/controllers/registration/plan.h"
+#include "cluster/controllers/reports/options.h"
 
 namespace usher::cli {
 
@@ -33,6 +34,7 @@ struct ServeOptions {
   std::string replica_id;
   std::vector<std::string> exception_namespaces;
   std::vector<std::string> allowed_hosts;
+  cluster::ReportOptions reports;
 };
 
 }  // namespace usher::cli

@@ -5,6 +5,7 @@ usher_layer(cluster/controllers/registration USES cluster/controllers/config)
 usher_layer(cluster/controllers/policies USES cluster/controllers/registration)
 usher_layer(cluster/controllers/cleanup USES cluster/controllers/policies)
 usher_layer(cluster/controllers/global_context USES cluster/controllers/policies)
+usher_layer(cluster/controllers/reports USES cluster/controllers/config engine/report)
 
 # Every other folder under controllers/ is a layer that sees the client and the configuration. The
 # controllers meet only in cli/.

@@ -10,6 +10,7 @@
 #include "engine/kube/request.h"
 #include "engine/lookup/lookup.h"
 #include "engine/policy/policy_set.h"
+#include "engine/policy/result.h"
 #include "webhook/http.h"
 #include "webhook/verdict.h"
 
@@ -36,6 +37,16 @@ struct Trigger {
   Clock::time_point deadline;
 };
 
+// A review that has been answered, and was no dry run.
+struct Answered {
+  const PolicySet& set;
+  std::span<const Policy* const> policies;  // those that ran
+  const kube::Request& request;             // with its mutations
+  std::span<const RuleResult> results;
+  bool mutating;
+  bool denied;
+};
+
 // Any thread may call these. Only the first two are required.
 struct Hooks {
   // Null until everything has loaded, and reviews then get a 503. Must not block.
@@ -48,6 +59,8 @@ struct Hooks {
   std::function<Result<void>(const Trigger&)> on_trigger;
   // Judges a write of a policy or an exception. May block.
   std::function<Verdict(const kube::Request&, Clock::time_point deadline)> check;
+  // Runs once the answer is on its way. Must not block.
+  std::function<void(const Answered&)> on_answered;
 };
 
 }  // namespace usher::webhook

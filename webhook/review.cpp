@@ -55,6 +55,7 @@ const std::array<Meters, 3> meters{Meters(Route::Kind::kValidate), Meters(Route:
 struct Scratch {
   Arena arena{std::size_t{64} << 10};
   RuleResults results;
+  std::vector<const Policy*> policies;  // those that have run
 };
 thread_local std::unique_ptr<Scratch> spare_scratch;
 
@@ -91,6 +92,7 @@ class Review : public std::enable_shared_from_this<Review> {
   ~Review() {
     evaluation_.reset();
     scratch_->results.clear();
+    scratch_->policies.clear();
     scratch_->arena.reset();
     spare_scratch = std::move(scratch_);
   }
@@ -211,18 +213,20 @@ class Review : public std::enable_shared_from_this<Review> {
 
   void run(const Policy& policy) {
     RuleResults& results = scratch_->results;
+    const std::size_t earlier = results.size();
+    scratch_->policies.push_back(&policy);
     mutating() ? evaluation_->mutate(policy, results) : evaluation_->validate(policy, results);
-    for (RuleResult& result : results) {
+    for (const RuleResult& result : std::span(results).subspan(earlier)) {
       if (result.outcome == Outcome::kFail || result.outcome == Outcome::kError) {
-        note_failure(std::move(result));
+        note_failure(result);
       } else if (mutating() && policy.emit_warning && result.outcome == Outcome::kPass) {
         warn(result);
       }
     }
-    results.clear();
+    if (!reviewer_.hooks.on_answered) results.clear();
   }
 
-  void note_failure(RuleResult result) {
+  void note_failure(const RuleResult& result) {
     const bool blocks = result.blocks();
     const std::string policy = result.policy->key();
     const std::string_view outcome = to_string(result.outcome);
@@ -238,7 +242,7 @@ class Review : public std::enable_shared_from_this<Review> {
                  {"message", log::unless_secret(request_.kind.kind, loggable_message(result))}});
     }
     if (blocks) {
-      blocking_.push_back(std::move(result));
+      blocking_.push_back(result);
     } else if (result.policy->emit_warning || mutating() ||
                result.action == FailureAction::kEnforce) {
       warn(result);
@@ -335,6 +339,10 @@ class Review : public std::enable_shared_from_this<Review> {
     meter.duration->observe(Clock::now() - received_);
     send({.body = write_review(request_.admission["uid"].as_string(), verdict_),
           .content_type = "application/json"});
+    if (reviewer_.hooks.on_answered && !scratch_->policies.empty() && !request_.dry_run()) {
+      reviewer_.hooks.on_answered({*snapshot_->policies, scratch_->policies, evaluation_->request(),
+                                   scratch_->results, mutating(), decision == Decision::kDenied});
+    }
   }
 
   void log_decision(std::string_view message) const {

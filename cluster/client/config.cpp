@@ -1,5 +1,6 @@
 #include "cluster/client/config.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
@@ -9,6 +10,7 @@
 
 #include <fmt/core.h>
 
+#include "cluster/client/contexts.h"
 #include "cluster/client/url.h"
 #include "engine/value/build.h"
 #include "engine/value/text.h"
@@ -140,7 +142,23 @@ Result<void> read_user(const Node& user, const Node& cluster, ClusterConfig& con
   return {};
 }
 
-Result<ClusterConfig> from_files(const std::vector<std::string>& paths, std::string context_name) {
+Result<std::vector<std::string>> find_files(const std::string& kubeconfig) {
+  if (!kubeconfig.empty()) return std::vector{kubeconfig};
+  if (const std::string listed = environment("KUBECONFIG"); !listed.empty()) {
+    std::vector<std::string> paths;
+    for (const std::string_view path : split(listed, ':')) {
+      if (exists(std::string(path))) paths.emplace_back(path);
+    }
+    if (paths.empty()) return fail("no file in KUBECONFIG exists: " + listed);
+    return paths;
+  }
+  const std::string usual = environment("HOME") + "/.kube/config";
+  if (exists(usual)) return std::vector{usual};
+  return fail("no cluster is configured: pass --kubeconfig, set KUBECONFIG, or run in a Pod",
+              Cause::kUnavailable);
+}
+
+Result<std::vector<Node>> read_files(const std::vector<std::string>& paths) {
   std::vector<Node> files;
   for (const std::string& path : paths) {
     USHER_TRY(const std::string text, Material{.file = path}.read());
@@ -148,6 +166,11 @@ Result<ClusterConfig> from_files(const std::vector<std::string>& paths, std::str
     if (!documents.empty()) files.push_back(documents.front());
   }
   if (files.empty()) return fail({paths.front()}, "the kubeconfig is empty");
+  return files;
+}
+
+Result<ClusterConfig> from_files(const std::vector<std::string>& paths, std::string context_name) {
+  USHER_TRY(const std::vector<Node> files, read_files(paths));
   Node chooser = files.front();
   for (const Node& file : files) {
     if (!context_name.empty()) break;
@@ -192,23 +215,27 @@ Result<std::string> Material::read() const {
 }
 
 Result<ClusterConfig> load_config(const std::string& kubeconfig, const std::string& context) {
-  if (!kubeconfig.empty()) return from_files({kubeconfig}, context);
-  if (const std::string listed = environment("KUBECONFIG"); !listed.empty()) {
-    std::vector<std::string> paths;
-    for (const std::string_view path : split(listed, ':')) {
-      if (exists(std::string(path))) paths.emplace_back(path);
-    }
-    if (paths.empty()) return fail("no file in KUBECONFIG exists: " + listed);
-    return from_files(paths, context);
-  }
   if (const std::string host = environment("KUBERNETES_SERVICE_HOST");
-      !host.empty() && context.empty()) {
+      !host.empty() && kubeconfig.empty() && context.empty() && environment("KUBECONFIG").empty()) {
     return from_pod(host);
   }
-  const std::string usual = environment("HOME") + "/.kube/config";
-  if (exists(usual)) return from_files({usual}, context);
-  return fail("no cluster is configured: pass --kubeconfig, set KUBECONFIG, or run in a Pod",
-              Cause::kUnavailable);
+  USHER_TRY(const std::vector<std::string> paths, find_files(kubeconfig));
+  return from_files(paths, context);
+}
+
+Result<Contexts> load_contexts(const std::string& kubeconfig) {
+  USHER_TRY(const std::vector<Node> files, find_files(kubeconfig).and_then(read_files));
+  Contexts contexts;
+  for (const Node& file : files) {
+    if (contexts.current.empty()) contexts.current = file["current-context"].text();
+    for (const Node& entry : file["contexts"].items()) {
+      std::string name = entry["name"].text();
+      if (!name.empty() && std::ranges::count(contexts.names, name) == 0) {
+        contexts.names.push_back(std::move(name));
+      }
+    }
+  }
+  return contexts;
 }
 
 }  // namespace usher::cluster

@@ -2,6 +2,8 @@
 
 #include <condition_variable>
 #include <deque>
+#include <functional>
+#include <map>
 #include <mutex>
 #include <thread>
 #include <unordered_map>
@@ -26,6 +28,8 @@ constexpr auto kQuietTime = 10min;
 
 metrics::Family<metrics::Counter> dropped("usher_events_dropped_total",
                                           "Events that were over the limit, or were refused.");
+
+Resource event_resource() { return namespaced_resource("events.k8s.io/v1", "Event", "events"); }
 
 Value reference(const kube::ObjectRef& object, std::string_view uid, Arena& arena) {
   if (object.kind.empty()) return {};
@@ -60,29 +64,62 @@ class EventRecorder::Writer {
         event.regarding_uid, event.related.ns, event.related.name, event.reason, event.message));
     const Clock::time_point now = Clock::now();
     const std::lock_guard lock(mutex_);
-    while (!history_.empty() && recent_[history_.front()] + kQuietTime < now) {
+    while (!history_.empty() && recent_[history_.front()].first + kQuietTime < now) {
       recent_.erase(history_.front());
       history_.pop_front();
     }
-    if (recent_.contains(identity)) return;
+    if (const auto known = recent_.find(identity); known != recent_.end()) {
+      if (event.counts_repeats) count_repeat(identity, known->second, now);
+      return;
+    }
     if (waiting_.size() >= kMostWaiting || rate_.reserve(now, now) > now) {
       dropped.with().add();
       return;
     }
-    recent_[identity] = now;
+    last_serial_ = std::max<std::int64_t>(
+        last_serial_ + 1, std::chrono::system_clock::now().time_since_epoch().count());
+    const Series& series = recent_[identity] = {
+        .ns = event.regarding.ns.empty() ? "default" : event.regarding.ns,
+        .name = fmt::format("{}.{:x}", name_prefix(event.regarding.name), last_serial_),
+        .first = now};
     history_.push_back(identity);
-    waiting_.push_back(std::move(event));
+    waiting_.emplace_back(std::move(event), series);
     arrived_.notify_one();
   }
 
  private:
+  // One stored Event, and how often it has occurred.
+  struct Series {
+    std::string ns;
+    std::string name;
+    Clock::time_point first;
+    std::chrono::system_clock::time_point last;
+    std::int64_t count = 1;
+    bool due = false;  // the stored count is behind
+  };
+
+  // The older a series, the longer its count waits: a steady stream costs a few writes in all.
+  void count_repeat(std::size_t identity, Series& series, Clock::time_point now) {
+    ++series.count;
+    series.last = std::chrono::system_clock::now();
+    if (std::exchange(series.due, true)) return;
+    const auto wait = std::max<Clock::duration>(2s, now - series.first);
+    recounts_.emplace(std::min(now + wait, series.first + kQuietTime - 5s), identity);
+    arrived_.notify_one();
+  }
+
   void run(const Api& api) {
+    const std::stop_token& stop = api.stop_token();
     std::unique_lock lock(mutex_);
-    while (arrived_.wait(lock, api.stop_token(), [this] { return !waiting_.empty(); })) {
-      const Event event = std::move(waiting_.front());
-      waiting_.pop_front();
+    while (arrived_.wait(lock, stop, [this] { return !waiting_.empty() || !recounts_.empty(); }) &&
+           !stop.stop_requested()) {
+      const std::function<ApiResult<Document>()> job = next_job(api);
+      if (!job) {
+        arrived_.wait_for(lock, stop, 500ms, [this] { return !waiting_.empty(); });
+        continue;
+      }
       lock.unlock();
-      if (const auto written = write(api, event); !written) {
+      if (const auto written = job(); !written) {
         dropped.with().add();
         log::debug("cannot write an event", {{"error", written.error().message}});
       }
@@ -90,19 +127,43 @@ class EventRecorder::Writer {
     }
   }
 
-  ApiResult<Document> write(const Api& api, const Event& event) const {
+  // Empty when nothing is due yet.
+  std::function<ApiResult<Document>()> next_job(const Api& api) {
+    if (!waiting_.empty()) {
+      auto next = std::move(waiting_.front());
+      waiting_.pop_front();
+      return [this, &api, next = std::move(next)] { return write(api, next.first, next.second); };
+    }
+    const Clock::time_point now = Clock::now();
+    while (!recounts_.empty() && recounts_.begin()->first <= now &&
+           rate_.reserve(now, now) <= now) {
+      const auto known = recent_.find(recounts_.extract(recounts_.begin()).mapped());
+      if (known == recent_.end() || !std::exchange(known->second.due, false)) continue;
+      return [&api, series = known->second] { return write_count(api, series); };
+    }
+    return {};
+  }
+
+  static ApiResult<Document> write_count(const Api& api, const Series& series) {
+    Arena arena;
+    const Value counted =
+        make_object({{"count", Value::integer(series.count)},
+                     {"lastObservedTime", make_string(format_micro_time(series.last), arena)}},
+                    arena);
+    return api.patch(event_resource(), series.ns, series.name, PatchType::kMerge,
+                     make_object({{"series", counted}}, arena));
+  }
+
+  ApiResult<Document> write(const Api& api, const Event& event, const Series& series) const {
     Arena arena;
     const auto text = [&](std::string_view content) { return make_string(content, arena); };
     const auto now = std::chrono::system_clock::now();
     std::size_t length = std::min(event.message.size(), kLongestMessage);
     while (length > 0 && is_utf8_continuation(event.message[length])) --length;
-    const Value metadata = make_object(
-        {{"name", text(fmt::format("{}.{:x}", name_prefix(event.regarding.name),
-                                   now.time_since_epoch().count()))},
-         {"namespace", text(event.regarding.ns.empty() ? "default" : event.regarding.ns)}},
-        arena);
+    const Value metadata =
+        make_object({{"name", text(series.name)}, {"namespace", text(series.ns)}}, arena);
     return api.create(
-        namespaced_resource("events.k8s.io/v1", "Event", "events"),
+        event_resource(),
         make_object({{"metadata", metadata},
                      {"eventTime", text(format_micro_time(now))},
                      {"regarding", reference(event.regarding, event.regarding_uid, arena)},
@@ -120,8 +181,10 @@ class EventRecorder::Writer {
   RateLimit rate_{5, 100};
   std::mutex mutex_;
   std::condition_variable_any arrived_;
-  std::deque<Event> waiting_;
-  std::unordered_map<std::size_t, Clock::time_point> recent_;
+  std::deque<std::pair<Event, Series>> waiting_;
+  std::unordered_map<std::size_t, Series> recent_;
+  std::multimap<Clock::time_point, std::size_t> recounts_;  // keys of recent_, by when they are due
+  std::int64_t last_serial_ = 0;
   std::deque<std::size_t> history_;  // the keys of recent_, oldest first
   std::jthread thread_;
 };

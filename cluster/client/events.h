@@ -16,10 +16,13 @@ struct Event {
   std::string action;      // "Resource Generated", or "None"
   std::string message;     // cut to 1 KiB
   std::string controller;  // "kyverno-generate"
+  // Whether a repeat is another occurrence, to be counted in the Event's series.
+  bool counts_repeats = false;
 };
 
-// Writes events.k8s.io Events from a thread of its own, as best it can: it drops one that it wrote
-// in the last ten minutes, and whatever exceeds a few each second. Any thread may use it.
+// Writes events.k8s.io Events from a thread of its own, as best it can: one that it wrote in the
+// last ten minutes is merged with that, and whatever exceeds a few each second is dropped. Any
+// thread may use it.
 class EventRecorder {
  public:
   // `instance` names this replica.

@@ -29,8 +29,10 @@ extraEnv: []
 config: {}
 
 crds:
-  # False where Kyverno or another tool owns the kyverno.io CRDs. Helm never deletes them.
+  # False where Kyverno or another tool owns Kyverno's CRDs. Helm never deletes them.
   install: true
+  # False where another tool owns just the two of wgpolicyk8s.io.
+  reports: true
 
 serviceAccount:
   # The release's name, if empty.

@@ -74,7 +74,7 @@ def judge(suite, tests, statuses):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="TEXT", help="only the tests whose path contains one of these")
-    parser.add_argument("--suite", action="append", choices=("core", "background"), help="default: both")
+    parser.add_argument("--suite", action="append", choices=("core", "background", "reports"), help="default: all")
     parser.add_argument("--shards", type=int, default=3, help="control planes to run side by side")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="only every Nth test")
     args = parser.parse_args()
@@ -83,7 +83,7 @@ def main():
         return int(os.environ.get("CI") == "true")
 
     chosen = {suite: [test for test in listed(suite) if not args.parts or any(part in test for part in args.parts)]
-              [::args.every] for suite in args.suite or ("core", "background")}
+              [::args.every] for suite in args.suite or ("core", "background", "reports")}
     tests = [test for part in chosen.values() for test in part]
     if not tests:
         parser.error("no test is selected")

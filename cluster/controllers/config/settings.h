@@ -64,6 +64,7 @@ struct Settings {
       "tokenreviews.authentication.k8s.io selfsubjectreviews.authentication.k8s.io "
       "subjectaccessreviews.authorization.k8s.io selfsubjectaccessreviews.authorization.k8s.io "
       "localsubjectaccessreviews.authorization.k8s.io selfsubjectrulesreviews.authorization.k8s.io "
+      "policyreports.wgpolicyk8s.io clusterpolicyreports.wgpolicyk8s.io "
       "clusterpolicies.kyverno.io/status policies.kyverno.io/status"};
   ResourceList wildcard_fail_open_resources{
       "nodes certificatesigningrequests.certificates.k8s.io "

@@ -9,6 +9,7 @@
 #include "cluster/client/live_lookup.h"
 #include "cluster/controllers/config/settings.h"
 #include "engine/policy/policy_set.h"
+#include "engine/policy/result.h"
 
 namespace usher::cluster {
 
@@ -18,6 +19,8 @@ struct GeneratorOptions {
   std::string replica;  // for events
   std::function<std::shared_ptr<const PolicySet>()> policies;
   std::function<std::shared_ptr<const Settings>()> settings;
+  // Hears how a rule fared for a request or a backfill. The trigger is null when it is gone.
+  std::function<void(Value trigger, std::span<const RuleResult>)> on_results;
 };
 
 // Carries out generate rules, and mutate rules with `targets`. Every replica admits, and the leader

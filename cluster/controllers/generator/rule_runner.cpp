@@ -77,6 +77,18 @@ Attempt<> RuleRunner::failure_of(const RulePlan& rule, const RuleResult& result)
                                                 result.describe())));
 }
 
+// A rule whose writes failed has not passed. What the next attempt may well mend is no result yet.
+void RuleRunner::tell(RuleResults results, const Attempt<>& done) const {
+  if (!done && done.error().kind <= Setback::Kind::kBraked) return;
+  if (!done && !results.empty()) {
+    results = {{.policy = results[0].policy,
+                .rule = results[0].rule,
+                .outcome = Outcome::kError,
+                .message = done.error().message}};
+  }
+  term_.shared.options.on_results(live_, results);
+}
+
 Attempt<Wanted> RuleRunner::want(const RulePlan& rule, const generate::Generated& generated,
                                  Arena& arena) const {
   const auto ref = kube::ObjectRef::of(generated.object);
@@ -137,6 +149,7 @@ Attempt<> RuleRunner::generate_once(const RulePlan& rule, const Occasion& occasi
       }));
     }
   }
+  tell(results, worst);
   return worst;
 }
 
@@ -164,6 +177,7 @@ Attempt<> RuleRunner::mutate(const RulePlan& rule, const Occasion& occasion,
   };
   Attempt<> worst;
   for (const RuleResult& result : results) keep_worst(worst, store(result));
+  tell(results, worst);
   return worst;
 }
 

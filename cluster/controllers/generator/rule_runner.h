@@ -29,6 +29,7 @@ class RuleRunner {
   Attempt<> failure_of(const RulePlan& rule, const RuleResult& result) const;
   Attempt<Wanted> want(const RulePlan& rule, const generate::Generated& generated,
                        Arena& arena) const;
+  void tell(RuleResults results, const Attempt<>& done) const;
   void follow_sources(const RulePlan& rule, const RuleResult& result, Clock::time_point read_at);
 
   Attempt<> mutate(const RulePlan& rule, const Occasion& occasion, Memory::Progress& progress);

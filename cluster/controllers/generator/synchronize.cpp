@@ -71,6 +71,8 @@ Attempt<> RuleRunner::synchronize(const RulePlan& rule, const Occasion& occasion
   if (has_lapsed(results)) return lapse(rule, occasion, is_new_request);
   if (!rule.follows_state()) memory_.rules[rule.id] = occasion;
 
+  // A source that has appeared turns an error into a pass, with no new request.
+  const bool is_news = reason >= Reason::kPolicy || made_by(rule.id).empty();
   const RuleResult& result = results.front();
   follow_sources(rule, result, read_at);
   Attempt<> worst = failure_of(rule, result);
@@ -86,6 +88,7 @@ Attempt<> RuleRunner::synchronize(const RulePlan& rule, const Occasion& occasion
     }));
   }
   keep_worst(worst, prune(rule, wanted_keys, complete));
+  if (is_news) tell(results, worst);
   return worst;
 }
 

@@ -1,6 +1,7 @@
 {{- range $path, $_ := .Files.Glob "definitions/*.yaml" }}
 {{- $text := $.Files.Get $path }}
-{{- if or $.Values.crds.install (ne ($text | fromYaml).spec.group "kyverno.io") }}
+{{- $group := ($text | fromYaml).spec.group }}
+{{- if or (eq $group "usher.internal") (and $.Values.crds.install (or $.Values.crds.reports (ne $group "wgpolicyk8s.io"))) }}
 ---
 {{ $text }}
 {{- end }}

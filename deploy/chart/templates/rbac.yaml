@@ -55,6 +55,11 @@ rules:
   - apiGroups: [authorization.k8s.io]
     resources: [selfsubjectaccessreviews, subjectaccessreviews]
     verbs: [create]
+  {{- if not .Values.auditOnly }}
+  - apiGroups: [wgpolicyk8s.io]
+    resources: [policyreports, clusterpolicyreports]
+    verbs: [get, list, watch, create, update, delete]
+  {{- end }}
   - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [create, patch]
@@ -89,6 +94,19 @@ aggregationRule:
         app.kubernetes.io/component: cleanup-controller
         app.kubernetes.io/instance: kyverno
         app.kubernetes.io/part-of: kyverno
+---
+# Whoever may view a namespace may read its reports.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $name }}:view-reports
+  labels:
+    {{- include "usher.labels" . | nindent 4 }}
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+  - apiGroups: [wgpolicyk8s.io]
+    resources: [policyreports, clusterpolicyreports]
+    verbs: [get, list, watch]
 {{- $bound := dict "core" (print $name ":core") "policies" (print $name ":policies") }}
 {{- if or .Values.rbac.manage .Values.rbac.extraRules }}
 {{- $_ := set $bound "managed-kinds" (print $name ":managed-kinds") }}
