@@ -1,10 +1,14 @@
+usher_layer(engine/lint USES engine/policy)
 usher_layer(cli USES
-  engine/policy
+  engine/lint
   cluster/client
   webhook
   ${USHER_CONTROLLERS}
 )
 usher_embed(usher_cli schemas/shapes/cli.yaml)
+foreach(shell bash zsh fish)
+  usher_embed(usher_cli cli/completion/usher.${shell})
+endforeach()
 set_source_files_properties(version.cpp PROPERTIES
   COMPILE_DEFINITIONS USHER_VERSION="${PROJECT_VERSION}")
 

@@ -6,31 +6,18 @@
 
 #include "cli/apply_output.h"
 #include "cli/console.h"
-#include "cli/manifests.h"
-#include "cli/settings_file.h"
+#include "cli/files.h"
+#include "cli/scenario_flags.h"
 #include "engine/kube/duration.h"
 
 namespace usher::cli {
 namespace {
 
-using Paths = std::vector<std::string>;
-
-struct Options {
-  Paths policies;
-  Paths resources;
-  Paths cluster_resources;
-  Paths targets;
-  Paths exceptions;
-  std::vector<std::string> assignments;
-  std::string values_file;
-  std::string user_file;
-  std::string ns;
+struct Options : ScenarioOptions {
   std::string output;
   std::string report_format = "yaml";
   std::string exception_ttl = "720h";
   int warn_exit_code = 0;
-  bool recursive = false;
-  bool exceptions_with_resources = false;
   bool report = false;
   bool table = false;
   bool detailed = false;
@@ -45,9 +32,6 @@ struct Options {
 
 Result<void> check_options(const Options& options) {
   if (options.resources.empty()) return fail("apply needs resources: add --resource PATH");
-  if (!options.values_file.empty() && !options.assignments.empty()) {
-    return fail("give either --values-file or --set, not both");
-  }
   if (options.report_format != "yaml" && options.report_format != "json") {
     return fail(
         fmt::format("--output-format takes yaml or json, not \"{}\"", options.report_format));
@@ -57,33 +41,6 @@ Result<void> check_options(const Options& options) {
                             options.exception_ttl));
   }
   return {};
-}
-
-Result<Scenario> load_scenario(const Options& options) {
-  Scenario scenario{.has_cluster = !options.cluster_resources.empty()};
-  if (!options.ns.empty()) scenario.default_namespace = options.ns;
-  USHER_TRY(scenario.policies, load_policies_for_checking(options.policies));
-  USHER_CHECK(add_exceptions(options.exceptions, scenario.policies));
-  USHER_TRY(scenario.resources,
-            load_manifests(options.resources, options.recursive ? Depth::kAny : Depth::kTop));
-  USHER_TRY(scenario.cluster, load_cluster_manifests(options.cluster_resources));
-  USHER_TRY(scenario.targets, load_manifests(options.targets));
-  for (const Node& resource : scenario.resources) {
-    if (!options.exceptions_with_resources || !PolicyException::is_exception(resource.value())) {
-      continue;
-    }
-    USHER_TRY(auto exception, PolicyException::compile(resource));
-    scenario.policies.exceptions.push_back(std::move(exception));
-  }
-  USHER_TRY(scenario.values, Values::from_assignments(options.assignments));
-  if (!options.values_file.empty()) {
-    USHER_TRY(auto documents, read_settings(options.values_file, "Values"));
-    scenario.values = Values(std::move(documents));
-  }
-  if (!options.user_file.empty()) {
-    USHER_TRY(scenario.user, read_user(options.user_file));
-  }
-  return scenario;
 }
 
 std::size_t count_rules(const PolicyFiles& files) {
@@ -173,28 +130,10 @@ Result<int> apply(const Options& options) {
 }
 
 std::vector<Flag> flags_of(Options& o) {
-  return {
-      {"-r,--resource,--resources", &o.resources, "PATH",
-       "The resources to check: a file, a directory, or - for standard input. Repeat it, or "
-       "separate paths with commas"},
-      {"-R,--recursive", &o.recursive, "", "Read the subdirectories of --resource too"},
-      {"--cluster-resources", &o.cluster_resources, "PATH",
-       "Manifests that stand in for a cluster: what apiCall and configMap entries read, "
-       "Namespaces, CRDs, role bindings, clone sources, and the old object of an UPDATE"},
-      {"-n,--namespace", &o.ns, "NAME",
-       "The namespace of resources that name none, if not default"},
-      {"-f,--values-file", &o.values_file, "FILE",
-       "Variables and namespace labels, as a Values file"},
-      {"-s,--set", &o.assignments, "KEY=VALUE",
-       "A variable, such as request.operation=UPDATE. Dotted keys nest"},
-      {"-u,--userinfo", &o.user_file, "FILE", "Who makes the requests, as a UserInfo file"},
-      {"-e,--exception,--exceptions", &o.exceptions, "PATH", "PolicyExceptions to honour"},
-      {"--exceptions-with-resources", &o.exceptions_with_resources, "",
-       "Honour the PolicyExceptions among the resources"},
-      {"--target-resource,--target-resources", &o.targets, "PATH",
-       "The objects that rules with `targets` may change"},
+  std::vector<Flag> flags = o.flags();
+  const std::vector<Flag> own = {
       {"-p,--policy-report", &o.report, "", "Print only policy reports"},
-      {"--output-format", &o.report_format, "FORMAT", "For reports: yaml or json"},
+      {"--output-format", &o.report_format, "yaml|json", "For reports"},
       {"-t,--table", &o.table, "", "Print every result in a table"},
       {"--detailed-results", &o.detailed, "", "Add each result's message to the table"},
       {"--remove-color", &o.remove_colour, "", "Use no colour, even on a terminal"},
@@ -213,6 +152,8 @@ std::vector<Flag> flags_of(Options& o) {
        &o.unused_switch},
       {"-v,--v,--batch-size,--concurrent", &o.unused_value},
   };
+  flags.insert(flags.end(), own.begin(), own.end());
+  return flags;
 }
 
 }  // namespace

@@ -3,8 +3,12 @@
 
 #include "cli/apply.h"
 #include "cli/command.h"
+#include "cli/completion.h"
+#include "cli/explain.h"
 #include "cli/jp.h"
+#include "cli/lint.h"
 #include "cli/preflight.h"
+#include "cli/rbac.h"
 #include "cli/serve.h"
 #include "cli/test.h"
 #include "cli/uninstall.h"
@@ -12,7 +16,7 @@
 
 int main(int argc, char** argv) {
   using namespace usher::cli;
-  const Command usher{
+  Command usher{
       .name = "usher",
       .summary = "usher validates, mutates and generates Kubernetes resources by Kyverno policies",
       .details = R"(
@@ -22,18 +26,23 @@ passes its tests behaves the same in a cluster.)",
   usher apply policies/ --resource deployment.yaml      check a manifest
   helm template ./chart | usher apply policies/ -r -    check a chart
   usher test policies/                                  run every kyverno-test.yaml
+  usher lint policies/                                  find rules that cannot work as written
   usher serve --policies policies/                      answer admission reviews, without a cluster)",
       .subcommands =
           {
               serve_command(),
               apply_command(),
               test_command(),
+              lint_command(),
+              explain_command(),
+              rbac_command(),
               jp_command(),
               preflight_command(),
               uninstall_command(),
               version_command(),
           },
   };
+  usher.subcommands.push_back(completion_command(usher));
   std::vector<std::string> words(argv + 1, argv + argc);
   if (words == std::vector<std::string>{"--version"}) words = {"version"};
   return run_command(usher, words);

@@ -17,36 +17,6 @@ constexpr std::array<std::string_view, 7> kKyvernoKinds{
     "ClusterPolicy",        "Policy",        "PolicyException",   "CleanupPolicy",
     "ClusterCleanupPolicy", "UpdateRequest", "GlobalContextEntry"};
 
-// Passing over a document that was meant as a policy would leave its rules unchecked.
-Result<void> check_not_meant_as_policy(const Node& document) {
-  const auto [group, version, kind] = kube::gvk_of(document.value());
-  if (group == "policies.kyverno.io" ||
-      (group == "admissionregistration.k8s.io" && kind.find("AdmissionPolicy") != kind.npos)) {
-    return fail(document["kind"].where(),
-                fmt::format("{} of {} is written in CEL, which usher does not run", kind, group),
-                Cause::kUnsupported);
-  }
-  const auto known = std::ranges::find(kKyvernoKinds, kind);
-  if (group == "kyverno.io" && known == kKyvernoKinds.end()) {
-    return fail(document["kind"].where(), fmt::format("unknown kind \"{}\" in kyverno.io{}", kind,
-                                                      did_you_mean(kind, kKyvernoKinds)));
-  }
-  const Value spec = document.value()["spec"];
-  const bool has_policy_rules = std::ranges::any_of(spec["rules"].items(), [](Value rule) {
-    return rule.find("validate") != nullptr || rule.find("mutate") != nullptr ||
-           rule.find("generate") != nullptr;
-  });
-  if (has_policy_rules && (kind.empty() || known != kKyvernoKinds.end())) {
-    return fail(
-        document[kind.empty() ? "kind" : "apiVersion"].where(),
-        "a policy needs `apiVersion: kyverno.io/v1`, and `kind: ClusterPolicy` or `Policy`");
-  }
-  if (kind == "PolicyException" && spec.find("exceptions") != nullptr) {
-    return fail(document["apiVersion"].where(), "an exception needs `apiVersion: kyverno.io/v2`");
-  }
-  return {};
-}
-
 bool is_ours(const Node& document) {
   return Policy::is_policy(document.value()) || PolicyException::is_exception(document.value());
 }
@@ -95,6 +65,35 @@ Result<PolicyFiles> load(std::span<const std::string> paths, CompileOptions opti
 }
 
 }  // namespace
+
+Result<void> check_not_meant_as_policy(const Node& document) {
+  const auto [group, version, kind] = kube::gvk_of(document.value());
+  if (group == "policies.kyverno.io" ||
+      (group == "admissionregistration.k8s.io" && kind.find("AdmissionPolicy") != kind.npos)) {
+    return fail(document["kind"].where(),
+                fmt::format("{} of {} is written in CEL, which usher does not run", kind, group),
+                Cause::kUnsupported);
+  }
+  const auto known = std::ranges::find(kKyvernoKinds, kind);
+  if (group == "kyverno.io" && known == kKyvernoKinds.end()) {
+    return fail(document["kind"].where(), fmt::format("unknown kind \"{}\" in kyverno.io{}", kind,
+                                                      did_you_mean(kind, kKyvernoKinds)));
+  }
+  const Value spec = document.value()["spec"];
+  const bool has_policy_rules = std::ranges::any_of(spec["rules"].items(), [](Value rule) {
+    return rule.find("validate") != nullptr || rule.find("mutate") != nullptr ||
+           rule.find("generate") != nullptr;
+  });
+  if (has_policy_rules && (kind.empty() || known != kKyvernoKinds.end())) {
+    return fail(
+        document[kind.empty() ? "kind" : "apiVersion"].where(),
+        "a policy needs `apiVersion: kyverno.io/v1`, and `kind: ClusterPolicy` or `Policy`");
+  }
+  if (kind == "PolicyException" && spec.find("exceptions") != nullptr) {
+    return fail(document["apiVersion"].where(), "an exception needs `apiVersion: kyverno.io/v2`");
+  }
+  return {};
+}
 
 Result<PolicyFiles> load_policies(std::span<const std::string> paths, CompileOptions options) {
   return load(paths, options, false);

@@ -33,6 +33,10 @@ struct PolicyFiles {
 // Adds the PolicyExceptions under `paths`, and nothing else.
 [[nodiscard]] Result<void> add_exceptions(std::span<const std::string> paths, PolicyFiles& files);
 
+// For a document that is no policy or exception. Passing over one that was meant as a policy would
+// leave its rules unchecked.
+[[nodiscard]] Result<void> check_not_meant_as_policy(const Node& document);
+
 // Prints the policies' warnings, and the fault of each that is invalid.
 void print_diagnostics(const PolicyFiles& files);
 

@@ -9,6 +9,7 @@
 
 #include "cli/console.h"
 #include "cli/offline_cluster.h"
+#include "engine/context/trace.h"
 #include "engine/policy/evaluation.h"
 #include "engine/value/build.h"
 
@@ -81,7 +82,17 @@ class Runner {
         arena_(arena) {}
 
   CheckedResource check(const Node& resource) {
-    const Value object = cluster_.placed(resource.value(), scenario_.default_namespace, arena_);
+    review_.reset();
+    return check(resource, cluster_.placed(resource.value(), scenario_.default_namespace, arena_));
+  }
+
+  CheckedResource replay(const Node& review) {
+    review_ = *kube::Request::from_admission(review["request"].value());
+    return check(review, review_->subject());
+  }
+
+ private:
+  CheckedResource check(const Node& resource, Value object) {
     CheckedResource checked{.source = resource, .before = object, .after = object};
     for (const RuleType type :
          {RuleType::kMutate, RuleType::kValidate, RuleType::kMutateExisting, RuleType::kGenerate}) {
@@ -89,9 +100,10 @@ class Runner {
       for (const auto& policy : set_.policies()) {
         if (!policy->has(type)) continue;
         PolicyPass pass{.policy = policy.get(), .type = type, .object = checked.after};
-        run(pass);
+        if (scenario_.traced) pass.trace = std::make_shared<Trace>();
+        checked.request = run(pass);
         checked.after = pass.object;
-        if (type == RuleType::kMutate || !pass.results.empty()) {
+        if (type == RuleType::kMutate || !pass.results.empty() || scenario_.traced) {
           checked.passes.push_back(std::move(pass));
         }
       }
@@ -99,7 +111,6 @@ class Runner {
     return checked;
   }
 
- private:
   // `given` is the variable `request` of the Values.
   kube::Request request_for(Value object, Value given) {
     kube::Request request = kube::Request::for_object(object);
@@ -118,15 +129,28 @@ class Runner {
       request.kind = parent->kind;
       request.subresource = parent->subresource;
     }
-    if (const Value user = scenario_.user.value(); !user.is_null()) {
-      request.user_info = overlay_if_given(Value::object(), user["userInfo"], arena_);
-      if (!user["roles"].is_null() || !user["clusterRoles"].is_null()) {
-        request.roles = Value::array(user["roles"].items());
-        request.cluster_roles = Value::array(user["clusterRoles"].items());
-      }
-    }
+    set_user(request);
     if (scenario_.has_cluster) request.admission = admission_fields(object);
     return request;
+  }
+
+  // `object` has the mutations so far.
+  kube::Request replayed(Value object) {
+    kube::Request request = *review_;
+    if (!request.object.is_null()) request.object = object;
+    set_user(request);
+    return request;
+  }
+
+  void set_user(kube::Request& request) {
+    const Value user = scenario_.user.value();
+    if (user.is_null()) return;
+    const Value known = request.user_info.is_null() ? Value::object() : request.user_info;
+    request.user_info = overlay_if_given(known, user["userInfo"], arena_);
+    if (!user["roles"].is_null() || !user["clusterRoles"].is_null()) {
+      request.roles = Value::array(user["roles"].items());
+      request.cluster_roles = Value::array(user["clusterRoles"].items());
+    }
   }
 
   Value admission_fields(Value object) {
@@ -139,11 +163,12 @@ class Runner {
                        arena_);
   }
 
-  void run(PolicyPass& pass) {
+  kube::Request run(PolicyPass& pass) {
     const Policy& policy = *pass.policy;
     Value variables =
         scenario_.values.for_resource(policy.name, kube::name_of(pass.object), arena_);
-    const kube::Request request = request_for(pass.object, variables["request"]);
+    const kube::Request request =
+        review_ ? replayed(pass.object) : request_for(pass.object, variables["request"]);
     // These are in the request now. As variables they would hide what a rule mutates.
     if (Value given = variables["request"]; given.is_object()) {
       if (!request.object.is_null()) given = without(given, "object", arena_);
@@ -154,7 +179,8 @@ class Runner {
     const Environment environment{
         .lookup = &cluster_,
         .supplied = &supplied,
-        .ambient = {.now = std::chrono::system_clock::now(), .random_seed = random_()}};
+        .ambient = {.now = std::chrono::system_clock::now(), .random_seed = random_()},
+        .trace = pass.trace.get()};
     Evaluation evaluation(set_, request, environment, arena_);
     switch (pass.type) {
       case RuleType::kValidate:
@@ -175,6 +201,7 @@ class Runner {
         break;
     }
     arena_.set_budget({});
+    return evaluation.request();
   }
 
   void mutate_existing(Evaluation& evaluation, PolicyPass& pass) const {
@@ -184,6 +211,7 @@ class Runner {
     }
     for (const Rule& rule : pass.policy->rules) {
       if (rule.type != RuleType::kMutateExisting) continue;
+      const Trace::Section section(pass.trace.get(), rule.name, TraceStep::Kind::kRule);
       if (!evaluation.matches(*pass.policy, rule).value_or(true)) continue;
       pass.results.push_back({.policy = pass.policy,
                               .rule = &rule,
@@ -213,6 +241,7 @@ class Runner {
   Arena& arena_;
   std::mt19937_64 random_{std::random_device()()};
   std::set<const Rule*> excused_;
+  std::optional<kube::Request> review_;  // the one being replayed
 };
 
 }  // namespace
@@ -224,6 +253,7 @@ Findings evaluate(const Scenario& scenario) {
   for (const Node& resource : scenario.resources) {
     findings.resources.push_back(runner.check(resource));
   }
+  for (const Node& review : scenario.reviews) findings.resources.push_back(runner.replay(review));
   return findings;
 }
 

@@ -9,12 +9,13 @@
 #include "engine/policy/policy_set.h"
 #include "engine/policy/result.h"
 
-// What `apply` and `test` share: presenting manifests to policies as admission requests.
+// What `apply`, `explain` and `test` share: presenting manifests to policies as admission requests.
 namespace usher::cli {
 
 struct Scenario {
   PolicyFiles policies;
   std::vector<Node> resources;
+  std::vector<Node> reviews;  // AdmissionReviews whose requests are well formed
   Values values;
   Node user;  // a UserInfo document, or null
   // With no cluster, context entries that would ask one are left to `values`.
@@ -23,6 +24,8 @@ struct Scenario {
   std::vector<Node> targets;
   std::vector<Node> clone_sources;
   std::string default_namespace = "default";
+  // Every pass is then kept, with its trace.
+  bool traced = false;
 };
 
 // What the rules of one type in one policy made of a resource.
@@ -31,6 +34,7 @@ struct PolicyPass {
   RuleType type = RuleType::kValidate;
   RuleResults results;
   Value object;  // the resource afterwards
+  std::shared_ptr<Trace> trace;
 };
 
 struct CheckedResource {
@@ -38,6 +42,7 @@ struct CheckedResource {
   Value before;  // with its namespace filled in
   Value after;   // with every mutation
   std::vector<PolicyPass> passes;
+  kube::Request request;  // as the last policy saw it
 };
 
 // The results, and the memory that they point into. They also borrow the Scenario.

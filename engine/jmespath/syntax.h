@@ -7,7 +7,7 @@
 
 #include "engine/jmespath/query.h"
 
-// The syntax tree. For this folder only.
+// The syntax tree. For this folder, and for lint.
 namespace usher::jmespath {
 
 struct Function;

@@ -37,27 +37,45 @@ bool any_filter(const Node& block, bool (*test)(Value resources)) {
 bool is_about_pods(Value resources) { return names_pod(resources["kinds"]); }
 bool has_kinds(Value resources) { return resources["kinds"].size() > 0; }
 
-bool picks_pods_apart(Value resources) {
-  return resources["name"].size() > 0 || resources["names"].size() > 0 ||
-         !resources["selector"].is_null() || !resources["annotations"].is_null() ||
-         (resources["kinds"].size() > 1 && is_about_pods(resources));
+std::optional<AutogenObstacle> picks_pods_apart(const Node& resources) {
+  for (const std::string key : {"name", "names", "selector", "annotations"}) {
+    const Node field = resources[key];
+    if (key.starts_with("name") ? field.value().size() == 0 : !field) continue;
+    return AutogenObstacle{field, "picking by " + key, "test it in a precondition instead"};
+  }
+  if (resources["kinds"].value().size() > 1 && is_about_pods(resources.value())) {
+    return AutogenObstacle{resources["kinds"], "listing Pod with other kinds",
+                           "give Pod a rule of its own"};
+  }
+  return std::nullopt;
 }
 
 // The paths of a JSON Patch cannot be moved.
-bool has_json_patch(Value mutate) {
-  return mutate["patchesJson6902"].size() > 0 ||
-         std::ranges::any_of(mutate["foreach"].items(), has_json_patch);
+std::optional<AutogenObstacle> find_json_patch(const Node& mutate) {
+  if (const Node patch = mutate["patchesJson6902"]; patch.value().size() > 0) {
+    return AutogenObstacle{patch, "a JSON Patch", "use patchStrategicMerge"};
+  }
+  for (const Node& entry : mutate["foreach"].items()) {
+    if (auto found = find_json_patch(entry)) return found;
+  }
+  return std::nullopt;
 }
 
-bool stops_autogen(const Node& rule) {
-  return rule["generate"].value().size() > 0 || has_json_patch(rule["mutate"].value()) ||
-         any_filter(rule["match"], picks_pods_apart) ||
-         any_filter(rule["exclude"], picks_pods_apart);
+std::optional<AutogenObstacle> obstacle_in(const Node& rule) {
+  if (rule["generate"].value().size() > 0) {
+    return AutogenObstacle{rule["generate"], "a generate rule", "move it to a policy of its own"};
+  }
+  for (const char* block : {"match", "exclude"}) {
+    for (const Node& filter : match::filters_of(rule[block])) {
+      if (auto found = picks_pods_apart(filter["resources"])) return found;
+    }
+  }
+  return find_json_patch(rule["mutate"]);
 }
 
 bool carries_over(const Node& rule) {
   return !rule["name"].text().starts_with("autogen-") && !rule["mutate"]["targets"] &&
-         any_filter(rule["match"], is_about_pods) &&
+         !rule["validate"]["unique"] && any_filter(rule["match"], is_about_pods) &&
          (!any_filter(rule["exclude"], has_kinds) || any_filter(rule["exclude"], is_about_pods));
 }
 
@@ -172,9 +190,17 @@ class Rewriter {
 
 }  // namespace
 
+std::optional<AutogenObstacle> autogen_obstacle(const Node& policy) {
+  if (requested_families(policy.value()).empty()) return std::nullopt;
+  for (const Node& rule : policy["spec"]["rules"].items()) {
+    if (auto found = obstacle_in(rule)) return found;
+  }
+  return std::nullopt;
+}
+
 std::vector<AutogenRule> autogen_rules(const Node& policy) {
   const std::vector<Node> rules = policy["spec"]["rules"].items();
-  if (std::ranges::any_of(rules, stops_autogen)) return {};
+  if (autogen_obstacle(policy)) return {};
   const std::vector<Family> families = requested_families(policy.value());
   std::vector<AutogenRule> made;
   for (const Node& rule : rules) {

@@ -1,4 +1,5 @@
 #pragma once
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,5 +15,15 @@ struct AutogenRule {
 // The rules that carry a policy's rules on Pods over to the templates of Pod controllers. None when
 // any rule picks Pods in a way that says nothing of their controller: by name, label or annotation.
 std::vector<AutogenRule> autogen_rules(const Node& policy);
+
+// A field that keeps a whole policy from having autogen rules.
+struct AutogenObstacle {
+  Node field;
+  std::string name;    // "a JSON Patch"
+  std::string remedy;  // what its author can do
+};
+
+// The first, in a policy that asks for autogen.
+std::optional<AutogenObstacle> autogen_obstacle(const Node& policy);
 
 }  // namespace usher

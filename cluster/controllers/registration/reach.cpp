@@ -10,17 +10,6 @@ namespace {
 
 using kube::Operation;
 
-std::string likely_plural(std::string_view kind) {
-  std::string name = to_lower(kind);
-  if (name.size() > 1 && name.ends_with('y') &&
-      !contains("aeiou", name.substr(name.size() - 2, 1))) {
-    return name.substr(0, name.size() - 1) + "ies";
-  }
-  const bool hisses =
-      name.ends_with('s') || name.ends_with('x') || name.ends_with("ch") || name.ends_with("sh");
-  return name + (hisses ? "es" : "s");
-}
-
 // A registration knows no wildcard but a whole "*".
 std::string whole_or_any(const std::string& part) { return kube::has_wildcard(part) ? "*" : part; }
 
@@ -71,6 +60,17 @@ std::vector<Reach> targets_of(const kube::KindSelector& selector, bool namespace
 }
 
 }  // namespace
+
+std::string likely_plural(std::string_view kind) {
+  std::string name = to_lower(kind);
+  if (name.size() > 1 && name.ends_with('y') &&
+      !contains("aeiou", name.substr(name.size() - 2, 1))) {
+    return name.substr(0, name.size() - 1) + "ies";
+  }
+  const bool hisses =
+      name.ends_with('s') || name.ends_with('x') || name.ends_with("ch") || name.ends_with("sh");
+  return name + (hisses ? "es" : "s");
+}
 
 bool Reach::overlaps(const ResourceList::Item& item) const {
   return (group == "*" || group == item.group) && (plural == "*" || plural == item.plural) &&

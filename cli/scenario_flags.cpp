@@ -1,0 +1,61 @@
+#include "cli/scenario_flags.h"
+
+#include "cli/manifests.h"
+#include "cli/settings_file.h"
+
+namespace usher::cli {
+
+std::vector<Flag> ScenarioOptions::flags() {
+  return {
+      {"-r,--resource,--resources", &resources, "PATH",
+       "The resources to check: a file, a directory, or - for standard input. Repeat it, or "
+       "separate paths with commas"},
+      {"-R,--recursive", &recursive, "", "Read the subdirectories of --resource too"},
+      {"--cluster-resources", &cluster_resources, "PATH",
+       "Manifests that stand in for a cluster: what apiCall and configMap entries read, "
+       "Namespaces, CRDs, role bindings, clone sources, and the old object of an UPDATE"},
+      {"-n,--namespace", &ns, "NAME", "The namespace of resources that name none, if not default"},
+      {"-f,--values-file", &values_file, "FILE",
+       "Variables and namespace labels, as a Values file"},
+      {"-s,--set", &assignments, "KEY=VALUE",
+       "A variable, such as request.operation=UPDATE. Dotted keys nest"},
+      {"-u,--userinfo", &user_file, "FILE", "Who makes the requests, as a UserInfo file"},
+      {"-e,--exception,--exceptions", &exceptions, "PATH", "PolicyExceptions to honour"},
+      {"--exceptions-with-resources", &exceptions_with_resources, "",
+       "Honour the PolicyExceptions among the resources"},
+      {"--target-resource,--target-resources", &targets, "PATH",
+       "The objects that rules with `targets` may change"},
+  };
+}
+
+Result<Scenario> load_scenario(const ScenarioOptions& options) {
+  if (!options.values_file.empty() && !options.assignments.empty()) {
+    return fail("give either --values-file or --set, not both");
+  }
+  Scenario scenario{.has_cluster = !options.cluster_resources.empty()};
+  if (!options.ns.empty()) scenario.default_namespace = options.ns;
+  USHER_TRY(scenario.policies, load_policies_for_checking(options.policies));
+  USHER_CHECK(add_exceptions(options.exceptions, scenario.policies));
+  USHER_TRY(scenario.resources,
+            load_manifests(options.resources, options.recursive ? Depth::kAny : Depth::kTop));
+  USHER_TRY(scenario.cluster, load_cluster_manifests(options.cluster_resources));
+  USHER_TRY(scenario.targets, load_manifests(options.targets));
+  for (const Node& resource : scenario.resources) {
+    if (!options.exceptions_with_resources || !PolicyException::is_exception(resource.value())) {
+      continue;
+    }
+    USHER_TRY(auto exception, PolicyException::compile(resource));
+    scenario.policies.exceptions.push_back(std::move(exception));
+  }
+  USHER_TRY(scenario.values, Values::from_assignments(options.assignments));
+  if (!options.values_file.empty()) {
+    USHER_TRY(auto documents, read_settings(options.values_file, "Values"));
+    scenario.values = Values(std::move(documents));
+  }
+  if (!options.user_file.empty()) {
+    USHER_TRY(scenario.user, read_user(options.user_file));
+  }
+  return scenario;
+}
+
+}  // namespace usher::cli

@@ -1,0 +1,89 @@
+#include "engine/lint/lint.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "engine/lint/rule_parts.h"
+#include "engine/lint/rule_traps.h"
+#include "engine/lint/silence.h"
+#include "engine/policy/shapes.h"
+
+namespace usher::lint {
+namespace {
+
+Finding load_warning(const Diagnostic& warning) {
+  Finding finding = refusal(warning);
+  if (finding.message == warning.message) finding.fix = "change this part, or take it out";
+  finding.code = Code::kLoadWarning;
+  finding.severity = Severity::kWarning;
+  return finding;
+}
+
+// Whether the two tell of one slip, which `specific` does better.
+bool explains(const Finding& specific, const Finding& general) {
+  const bool on_quotes =
+      specific.code == Code::kUnquotedKey || specific.code == Code::kUnquotedScalar;
+  return on_quotes && specific.where.file == general.where.file &&
+         specific.where.line == general.where.line &&
+         (general.message.starts_with("invalid JMESPath") || general.fix.ends_with("in quotes"));
+}
+
+// Loading stops at the first fault, so the shape of each rule is asked about apart.
+std::vector<Finding> from_loading(const Node& document, const Loaded& loaded) {
+  std::vector<Finding> findings;
+  if (loaded) {
+    std::ranges::transform(*loaded, std::back_inserter(findings), load_warning);
+    return findings;
+  }
+  findings.push_back(refusal(loaded.error()));
+  for (const Node& rule : document["spec"]["rules"].items()) {
+    if (const auto shaped = policy_shapes().check(rule, "Rule"); !shaped)
+      findings.push_back(refusal(shaped.error()));
+  }
+  return findings;
+}
+
+void put_in_order(std::vector<Finding>& findings) {
+  const auto identity = [](const Finding& finding) {
+    return std::tie(finding.where.line, finding.where.column, finding.where.file, finding.code,
+                    finding.message);
+  };
+  std::ranges::sort(findings, {}, identity);
+  findings.erase(
+      std::unique(findings.begin(), findings.end(),
+                  [&](const Finding& a, const Finding& b) { return identity(a) == identity(b); }),
+      findings.end());
+}
+
+}  // namespace
+
+std::vector<Finding> check(const Node& document, const Loaded& loaded, const Policy* policy,
+                           const Source& source, Kinds& kinds, const std::set<Code>& ignored) {
+  Report report(source);
+  const Node spec = document["spec"];
+  for (const Node& rule : spec["rules"].items()) check_rule_parts(rule, kinds, report);
+  if (spec["match"]) check_spec_parts(spec, kinds, report);
+  if (policy != nullptr && spec["rules"]) check_rule_traps(*policy, report);
+
+  std::vector<Finding>& findings = report.findings();
+  std::vector<Finding> general = from_loading(document, loaded);
+  const auto is_explained = [&](const Finding& finding) {
+    return std::ranges::any_of(findings,
+                               [&](const Finding& other) { return explains(other, finding); });
+  };
+  // A refusal is held back only for a finding that is sure to be shown.
+  std::erase_if(general, [&](const Finding& finding) {
+    return !finding.is_refusal() && is_explained(finding);
+  });
+  std::vector<Finding> refusals;
+  for (Finding& finding : general)
+    (finding.is_refusal() ? refusals : findings).push_back(std::move(finding));
+  apply_silences(document, report);
+  std::erase_if(findings, [&](const Finding& finding) { return ignored.contains(finding.code); });
+  std::erase_if(refusals, is_explained);
+  std::ranges::move(refusals, std::back_inserter(findings));
+  put_in_order(findings);
+  return std::move(findings);
+}
+
+}  // namespace usher::lint

@@ -1,0 +1,161 @@
+#include "engine/lint/rule_traps.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "engine/context/operators.h"
+#include "engine/kube/object.h"
+#include "engine/lint/rule_parts.h"
+#include "engine/match/matcher.h"
+#include "engine/policy/autogen.h"
+#include "engine/value/json.h"
+#include "engine/value/text.h"
+
+namespace usher::lint {
+namespace {
+
+using kube::Operation;
+
+// False only for a test of request.operation that this operation does not pass.
+bool may_hold(const Node& condition, Operation operation) {
+  const std::string key = replace_all(condition["key"].text(), " ", "");
+  if (key != "{{request.operation}}" && !key.starts_with("{{request.operation||'")) return true;
+  const auto op = context::Operator::find(condition["operator"].snippet());
+  if (!op || contains(to_json(condition["value"].value()), "{{")) return true;
+  Arena arena;
+  return (*op)->holds(Value::string(to_string(operation)), condition["value"].value(), arena);
+}
+
+bool may_all_hold(const Node& conditions, Operation operation) {
+  const auto may = [&](const Node& condition) { return may_hold(condition, operation); };
+  return std::ranges::all_of(conditions.items(), may) &&
+         std::ranges::all_of(conditions["all"].items(), may) &&
+         (!conditions["any"] || std::ranges::any_of(conditions["any"].items(), may));
+}
+
+bool may_act_on(const Rule& rule, Operation operation) {
+  const auto takes = [&](const match::Interest& interest) {
+    return interest.operations.empty() || std::ranges::count(interest.operations, operation) > 0;
+  };
+  return std::ranges::any_of(rule.interests, takes) &&
+         may_all_hold(rule.source["preconditions"], operation) &&
+         may_all_hold(rule.source["validate"]["deny"]["conditions"], operation);
+}
+
+bool may_enforce(const Node& spec, const Node& validate) {
+  const Node action =
+      validate["failureAction"] ? validate["failureAction"] : spec["validationFailureAction"];
+  return contains(to_lower(action.text() + to_json(validate["failureActionOverrides"].value()) +
+                           to_json(spec["validationFailureActionOverrides"].value())),
+                  "enforce");
+}
+
+// The first place, outside messages, that reads who made the request.
+std::optional<Span> find_user(const Node& node, const Report& report) {
+  if (node.key() == "message") return std::nullopt;
+  const std::string text = node.text();
+  for (const std::string_view name :
+       {"request.userInfo", "request.roles", "request.clusterRoles", "serviceAccountName"}) {
+    const std::size_t at = text.find(name);
+    // A Pod has a field of the last name.
+    if (at != std::string::npos && (at == 0 || text[at - 1] != '.') &&
+        (contains(text, "{{") || node.key() == "jmesPath" || node.key() == "list"))
+      return report.part(node.snippet(), at, name.size());
+  }
+  for (const Node& child : node.value().is_array() ? node.items() : node.members()) {
+    if (auto found = find_user(child, report)) return found;
+  }
+  return std::nullopt;
+}
+
+std::optional<Span> find_user_filter(const Node& rule, const Report& report) {
+  for (const char* block : {"match", "exclude"}) {
+    for (const Node& filter : match::filters_of(rule[block])) {
+      for (const char* key : {"subjects", "roles", "clusterRoles"}) {
+        if (filter[key].value().size() > 0) return report.key(filter[key]);
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+void check_ownership(const Policy& policy, const Rule& rule, Report& report) {
+  const Node validate = rule.source["validate"];
+  if (rule.type != RuleType::kValidate ||
+      !validate["allowExistingViolations"].value().as_bool(true) ||
+      !may_enforce(policy.source["spec"], validate) || !may_act_on(rule, Operation::kUpdate) ||
+      !may_act_on(rule, Operation::kCreate)) {
+    return;
+  }
+  std::optional<Span> user = find_user(rule.source, report);
+  // A pattern that spares some users is about the object, and its old violations may well stay.
+  if (!user && validate["deny"]) user = find_user_filter(rule.source, report);
+  if (!user) return;
+  report.add(
+      Code::kSkippedOnUpdate, *user,
+      fmt::format(
+          "rule \"{}\" lets the users that it refuses update: they could not have created the "
+          "old object either, so that counts as an existing violation",
+          rule.name),
+      "add `allowExistingViolations: false` to validate");
+}
+
+bool matches_kind(const Rule& rule, std::initializer_list<std::string_view> kinds) {
+  return std::ranges::any_of(rule.interests, [&](const match::Interest& interest) {
+    return interest.kind.subresource.empty() && std::ranges::count(kinds, interest.kind.kind) > 0;
+  });
+}
+
+void check_autogen(const Policy& policy, Report& report) {
+  const std::optional<AutogenObstacle> obstacle = autogen_obstacle(policy.source);
+  if (!obstacle) return;
+  std::vector<std::string> names;
+  for (const Rule& rule : policy.rules) {
+    if (rule.type != RuleType::kValidate && rule.type != RuleType::kMutate) continue;
+    // Its author has seen to the controllers.
+    if (matches_kind(rule,
+                     {"CronJob", "DaemonSet", "Deployment", "Job", "ReplicaSet", "StatefulSet"}))
+      return;
+    if (matches_kind(rule, {"Pod"}) && !rule.source["validate"]["unique"] &&
+        (may_act_on(rule, Operation::kCreate) || may_act_on(rule, Operation::kUpdate))) {
+      names.push_back(fmt::format("\"{}\"", rule.name));
+    }
+  }
+  if (names.empty()) return;
+  report.add(
+      Code::kNoAutogen, report.key(obstacle->field),
+      fmt::format("{} turns autogen off for the whole policy, so {} {} will see Pods but not their "
+                  "controllers",
+                  obstacle->name, names.size() == 1 ? "rule" : "rules", in_words(names)),
+      fmt::format(
+          "{}; or annotate the policy with `pod-policies.kyverno.io/autogen-controllers: none`",
+          obstacle->remedy));
+}
+
+void check_wildcard(const Policy& policy, const Rule& rule, Report& report) {
+  if (!policy.admission || policy.failure_policy != FailurePolicy::kFail) return;
+  for (const Node& kind : kinds_in(rule.source["match"])) {
+    const auto selector = kube::KindSelector::parse(kind.text());
+    if (selector.kind != "*" || selector.group != "*" ||
+        (!selector.subresource.empty() && selector.subresource != "*"))
+      continue;
+    report.add(Code::kWildcardFailsClosed, report.value(kind),
+               "this sends usher every kind, and the policy fails closed: while usher is down, "
+               "nearly nothing can be written",
+               "name the kinds, or set `webhookConfiguration.failurePolicy: Ignore`");
+  }
+}
+
+}  // namespace
+
+void check_rule_traps(const Policy& policy, Report& report) {
+  check_autogen(policy, report);
+  for (const Rule& rule : policy.rules) {
+    if (rule.is_autogen()) continue;
+    check_ownership(policy, rule, report);
+    check_wildcard(policy, rule, report);
+  }
+}
+
+}  // namespace usher::lint
