@@ -118,14 +118,7 @@ class Maker {
   Result<void> add_clone(Value source, std::string_view name) {
     const bool same_namespace = kube::namespace_of(source) == text(recipe_["namespace"]);
     if (same_namespace && kube::name_of(source) == name) return {};
-    Value metadata = source["metadata"];
-    for (const std::string_view key :
-         {"uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp",
-          "deletionGracePeriodSeconds", "managedFields", "selfLink"}) {
-      metadata = without(metadata, key, arena_);
-    }
-    // An owner in another namespace counts as gone, and the clone would be collected at once.
-    if (!same_namespace) metadata = without(metadata, "ownerReferences", arena_);
+    const Value metadata = without_server_fields(source["metadata"], !same_namespace, arena_);
     return add(with(source, "metadata", metadata, arena_), source, text(source["apiVersion"]),
                text(source["kind"]), name);
   }
@@ -189,6 +182,16 @@ Result<void> make(const context::ValueTemplate& recipe, context::Scope& scope, O
 }
 
 }  // namespace
+
+Value without_server_fields(Value metadata, bool changes_namespace, Arena& arena) {
+  for (const std::string_view key :
+       {"uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp",
+        "deletionGracePeriodSeconds", "managedFields", "selfLink"}) {
+    metadata = without(metadata, key, arena);
+  }
+  // An owner in another namespace counts as gone, and the clone would be collected at once.
+  return changes_namespace ? without(metadata, "ownerReferences", arena) : metadata;
+}
 
 Result<Generation> Generation::compile(const Node& node, std::string_view policy_namespace,
                                        context::Compiler& compiler) {

@@ -14,6 +14,9 @@ struct Output {
   std::vector<std::string> missing_sources;  // a message for each
 };
 
+// The metadata of a stored object, as a copy of it may have it.
+Value without_server_fields(Value metadata, bool changes_namespace, Arena& arena);
+
 // The `generate` of a rule: which objects should exist for a trigger. It writes nothing. Immutable.
 class Generation {
  public:

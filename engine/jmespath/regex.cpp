@@ -70,6 +70,31 @@ bool Regex::found_in(std::string_view text, Arena& arena) const {
   return RE2::PartialMatch({text.data(), text.size()}, *program_);
 }
 
+int Regex::groups() const { return program_->NumberOfCapturingGroups(); }
+
+std::vector<std::string_view> Regex::find_all(std::string_view text, int group, std::size_t limit,
+                                              Arena& arena) const {
+  charge_scan(text, arena);
+  if (text.empty()) text = "";  // offsets are taken from its address
+  std::vector<re2::StringPiece> parts(static_cast<std::size_t>(group) + 1);
+  std::vector<std::string_view> found;
+  std::size_t last_end = std::string_view::npos;
+  for (std::size_t from = 0; from <= text.size() && found.size() < limit;) {
+    arena.charge(8 + (text.size() - from) / 4096);
+    if (!program_->Match({text.data(), text.size()}, from, text.size(), RE2::UNANCHORED,
+                         parts.data(), group + 1))
+      break;
+    const auto end = static_cast<std::size_t>(parts[0].data() - text.data()) + parts[0].size();
+    // An empty match that touches the match before it does not count.
+    if (end != last_end) found.emplace_back(parts.back().data(), parts.back().size());
+    last_end = end;
+    from = std::max(
+        end, from + std::max<std::size_t>(
+                        from < text.size() ? utf8_sequence_length(text.substr(from)) : 0, 1));
+  }
+  return found;
+}
+
 std::string Regex::replace_all(std::string_view text, std::string_view replacement, bool expand,
                                Arena& arena) const {
   charge_scan(text, arena);

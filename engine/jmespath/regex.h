@@ -2,6 +2,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "engine/value/arena.h"
 #include "engine/value/diagnostic.h"
@@ -20,6 +21,10 @@ class Regex {
   ~Regex();
 
   bool found_in(std::string_view text, Arena& arena) const;
+  // One group of each of the first `limit` matches; group 0 is the whole match.
+  std::vector<std::string_view> find_all(std::string_view text, int group, std::size_t limit,
+                                         Arena& arena) const;
+  int groups() const;
   // With `expand`, $1, ${1}, $name and ${name} in `replacement` stand for groups, and $$ for $.
   std::string replace_all(std::string_view text, std::string_view replacement, bool expand,
                           Arena& arena) const;

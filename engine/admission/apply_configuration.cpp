@@ -1,0 +1,106 @@
+#include "engine/admission/apply_configuration.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "engine/value/build.h"
+#include "engine/value/text.h"
+
+namespace usher::admission {
+namespace {
+
+using kube::Schema;
+
+class Merger {
+ public:
+  explicit Merger(Arena& arena) : arena_(arena) {}
+
+  Result<Value> merge(Value base, Value top, const Schema* schema) {
+    if (schema != nullptr && schema->type == Schema::Type::kAny) schema = nullptr;
+    if (top.is_array()) return merge_list(base, top, schema);
+    if (!top.is_object()) return top;
+    if (!base.is_object()) base = Value::object();
+    for (const auto& [key, value] : top.members()) {
+      arena_.charge(1 + base.size());
+      path_.push_back(key);
+      USHER_TRY(const Value merged, merge(base[key], value, field_of(schema, key)));
+      path_.pop_back();
+      base = value.is_null() ? without(base, key, arena_) : with(base, key, merged, arena_);
+    }
+    return base;
+  }
+
+ private:
+  // Every kind has the same metadata.
+  const Schema* field_of(const Schema* schema, std::string_view key) const {
+    if (schema == nullptr && path_.size() == 1 && key == "metadata")
+      schema = kube::builtin_schema({"", "v1", "Pod"});
+    return schema != nullptr ? schema->field(key) : nullptr;
+  }
+
+  // A key after the first has a default, which an item may leave out.
+  static bool same_item(Value a, Value b, const std::vector<std::string_view>& keys) {
+    if (keys.empty()) return a == b;
+    return std::ranges::all_of(keys, [&](std::string_view key) {
+      return a[key] == b[key] || (key != keys.front() && (a[key].is_null() || b[key].is_null()));
+    });
+  }
+
+  Result<Value> merge_list(Value base, Value top, const Schema* schema) {
+    const auto is_named = [](Value item) { return item["name"].is_string(); };
+    const bool by_name = schema == nullptr && std::ranges::all_of(top.items(), is_named) &&
+                         std::ranges::all_of(base.items(), is_named);
+    if (schema == nullptr && (base.items().empty() || base == top)) return top;
+    if (!by_name && (schema == nullptr || (!schema->merges && schema->merge_keys.empty()))) {
+      return fail("invalid ApplyConfiguration: may not mutate atomic arrays, maps or structs: ." +
+                  join(path_, ".") + "; use a JSONPatch");
+    }
+    const std::vector<std::string_view> keys =
+        by_name ? std::vector<std::string_view>{"name"} : schema->merge_keys;
+    const std::span<const Value> old = base.items();
+    arena_.charge(old.size() * top.size() * 4);
+
+    // For each new item, the old one that it changes, or the end.
+    std::vector<std::size_t> places;
+    for (const Value item : top.items()) {
+      if (!keys.empty() && item[keys.front()].is_null())
+        return fail("an item of ." + join(path_, ".") + " needs its key, " +
+                    std::string(keys.front()));
+      const auto found =
+          std::ranges::find_if(old, [&](Value each) { return same_item(each, item, keys); });
+      places.push_back(static_cast<std::size_t>(found - old.begin()));
+    }
+    // Items that the configuration names take its order, and the rest keep their places.
+    ArrayBuilder items(arena_, old.size() + top.size());
+    std::size_t passed = 0;
+    const auto keep_until = [&](std::size_t end) {
+      for (; passed < end; ++passed) {
+        if (std::ranges::count(places, passed) == 0) items.push(old[passed]);
+      }
+    };
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      std::size_t next = i;
+      while (next + 1 < places.size() && places[next] == old.size()) ++next;
+      keep_until(places[next]);
+      USHER_TRY(const Value merged,
+                merge(places[i] < old.size() ? old[places[i]] : Value(), top.items()[i],
+                      schema != nullptr ? schema->element : nullptr));
+      items.push(merged);
+    }
+    keep_until(old.size());
+    return items.build();
+  }
+
+  Arena& arena_;
+  std::vector<std::string_view> path_;
+};
+
+}  // namespace
+
+Result<Value> apply_configuration(Value object, Value configuration, kube::GroupVersionKind kind,
+                                  Arena& arena) {
+  if (!configuration.is_object()) return fail("an ApplyConfiguration must give an Object");
+  return Merger(arena).merge(object, configuration, kube::builtin_schema(kind));
+}
+
+}  // namespace usher::admission

@@ -1,0 +1,146 @@
+// Kyverno's small libraries: images, users, hashes, JSON and YAML, certificates, random text.
+#include <algorithm>
+
+#include <fmt/core.h>
+#include <openssl/evp.h>
+
+#include "engine/cel/function.h"
+#include "engine/kube/image.h"
+#include "engine/value/json.h"
+#include "engine/value/text.h"
+#include "engine/value/yaml.h"
+
+namespace usher::cel {
+namespace {
+
+// With Docker Hub spelled as a registry client spells it. An image is its text.
+Result<kube::ImageReference> parse_image(std::string_view text) {
+  constexpr const char* kHub = "index.docker.io";
+  USHER_TRY(kube::ImageReference image, kube::ImageReference::parse(text));
+  if (image.registry == "docker.io") image.registry = kHub;
+  if (image.registry == kHub && !contains(image.path, "/")) image.path.insert(0, "library/");
+  if (!image.digest.empty()) image.tag.clear();
+  return image;
+}
+
+Val to_image(const Call& call) {
+  const auto image = parse_image(call.text(0));
+  return image ? Val::text(call.text(0), Kind::kImage) : call.error(image.error().message);
+}
+
+template <std::string kube::ImageReference::* Part>
+Val image_part(const Call& call) {
+  return call.string(parse_image(call.text(0)).value().*Part);
+}
+
+Val image_identifier(const Call& call) {
+  const kube::ImageReference image = parse_image(call.text(0)).value();
+  return call.string(image.digest.empty() ? image.tag : image.digest);
+}
+
+Val parse_service_account(const Call& call) {
+  const std::vector<std::string_view> parts = split(call.text(0), ':');
+  const bool is_one = parts.size() == 4 && parts[0] == "system" && parts[1] == "serviceaccount";
+  return Val::of(make_object({{"Name", Value::string(is_one ? parts[3] : "")},
+                              {"Namespace", Value::string(is_one ? parts[2] : "")}},
+                             call.arena));
+}
+
+template <const EVP_MD* (*Algorithm)()>
+Val hash(const Call& call) {
+  unsigned char digest[EVP_MAX_MD_SIZE];
+  unsigned size = 0;
+  if (EVP_Digest(call.text(0).begin(), call[0].size(), digest, &size, Algorithm(), nullptr) != 1)
+    return call.error("this hash is not available");
+  std::string hex;
+  for (unsigned i = 0; i < size; ++i) hex += fmt::format("{:02x}", digest[i]);
+  return call.string(hex);
+}
+
+// Go's JSON reader makes every number a double, and policies compute with them so.
+Value with_doubles(Value value, Arena& arena) {
+  if (value.is_int()) return Value::real(value.as_double());
+  if (value.is_scalar()) return value;
+  ArrayBuilder items(arena, value.items().size());
+  for (const Value item : value.items()) items.push(with_doubles(item, arena));
+  ObjectBuilder members(arena, value.members().size());
+  for (const auto& [key, member] : value.members()) members.add(key, with_doubles(member, arena));
+  return value.is_array() ? items.build() : members.build();
+}
+
+Val read_json(const Call& call) {
+  call.arena.charge(call[0].size() / 4);
+  return call.from(parse_json(call.text(0), call.arena).map([&](Value value) {
+    return with_doubles(value, call.arena);
+  }));
+}
+
+Val read_yaml(const Call& call) {
+  call.arena.charge(call[0].size());
+  const auto documents = parse_yaml(call.text(0), "");
+  if (!documents) return call.error(to_string(documents.error()));
+  if (documents->empty()) return {};
+  charge_tree(documents->front().value(), call.arena);
+  return Val::of(deep_copy(documents->front().value(), call.arena));
+}
+
+Val through(const jmespath::Query& query, std::string_view argument, const Call& call) {
+  return call.from(query.evaluate(Value::string(argument), call.arena, call.world.ambient));
+}
+
+Val random_text(const Call& call) {
+  static const jmespath::Query query = jmespath::Query::compile({"random(@)"}).value();
+  return through(query, call.args.empty() ? "[0-9a-z]{8}" : call.text(0), call);
+}
+
+Val decode_certificate(const Call& call) {
+  static const jmespath::Query query = jmespath::Query::compile({"x509_decode(@)"}).value();
+  return through(query, call.text(0), call);
+}
+
+// Of a repeated key the last value wins.
+Val lists_to_map(const Call& call) {
+  if (call[0].size() != call[1].size())
+    return call.error("the two lists must be of the same length");
+  ArenaList<Entry> entries(call.arena, call[0].size());
+  for (std::size_t i = call[0].size(); i-- > 0;) {
+    const Val keyed = call[0].item(i);
+    const Val valued = call[1].item(i);
+    if (!keyed.is(Kind::kMap) || !valued.is(Kind::kMap)) return no_overload();
+    const Val key = find(keyed, call[2], call.arena).value_or(Val());
+    if (find(Val::map(entries.view()), key, call.arena)) continue;
+    entries.push({key, find(valued, call[3], call.arena).value_or(Val())});
+  }
+  std::ranges::reverse(entries.view());
+  return make_map(entries.view(), call.arena);
+}
+
+constexpr FunctionSpec kFunctions[] = {
+    {"image", "string", "image", to_image, kKyverno},
+    {"parseImageReference", "string", "image", to_image, kKyverno},
+    {"isImage", "string", "bool",
+     [](const Call& call) { return Val::boolean(parse_image(call.text(0)).has_value()); },
+     kKyverno},
+    {".registry", "image", "string", image_part<&kube::ImageReference::registry>, kKyverno},
+    {".repository", "image", "string", image_part<&kube::ImageReference::path>, kKyverno},
+    {".tag", "image", "string", image_part<&kube::ImageReference::tag>, kKyverno},
+    {".digest", "image", "string", image_part<&kube::ImageReference::digest>, kKyverno},
+    {".identifier", "image", "string", image_identifier, kKyverno},
+    {".containsDigest", "image", "bool",
+     [](const Call& call) { return Val::boolean(contains(call.text(0), "@")); }, kKyverno},
+    {"parseServiceAccount", "string", "map", parse_service_account, kKyverno},
+    {"md5", "string", "string", hash<EVP_md5>, kKyverno},
+    {"sha1", "string", "string", hash<EVP_sha1>, kKyverno},
+    {"sha256", "string", "string", hash<EVP_sha256>, kKyverno},
+    {"json.unmarshal", "string", "dyn", read_json, kKyverno},
+    {"yaml.parse", "string", "dyn", read_yaml, kKyverno},
+    {"x509.decode", "string", "map", decode_certificate, kKyverno},
+    {"listObjToMap", "list, list, string, string", "map", lists_to_map, kKyverno},
+    {"random", "string?", "string", random_text, kChance},
+};
+
+}  // namespace
+
+std::span<const FunctionSpec> data_functions() { return kFunctions; }
+
+}  // namespace usher::cel

@@ -1,0 +1,68 @@
+#include "engine/cel/function.h"
+
+#include <cassert>
+#include <map>
+
+#include "engine/value/text.h"
+
+namespace usher::cel {
+namespace {
+
+// A type is written as the last part of its name, in any case.
+Kinds kinds_named(std::string_view names) {
+  Kinds kinds = 0;
+  for (const std::string_view name : split(names, '|')) {
+    if (name == "dyn") return kAnyKind;
+    if (name == "pattern") return only(Kind::kString);
+    if (name == "number") kinds |= kinds_named("int|uint|double");
+    for (int i = 0; i < static_cast<int>(Kind::kError); ++i) {
+      const std::string own = to_lower(split(type_name(static_cast<Kind>(i)), '.').back());
+      if (own == name || own == std::string(name) + "_type") kinds |= only(static_cast<Kind>(i));
+    }
+  }
+  assert(kinds != 0);
+  return kinds;
+}
+
+Function prepare(const FunctionSpec& spec) {
+  Function function{spec};
+  function.result = kinds_named(spec.returns);
+  if (spec.parameters.empty()) return function;
+  for (const std::string_view parameter : split(spec.parameters, ',')) {
+    const std::string_view type = trim(parameter, " ?.");
+    if (type == "pattern") function.pattern = function.types.size();
+    function.types.push_back(kinds_named(type));
+    if (!parameter.ends_with('?')) ++function.fewest;
+    function.most = parameter.ends_with("...") ? SIZE_MAX : function.types.size();
+  }
+  return function;
+}
+
+const std::map<std::string_view, std::vector<Function>>& table() {
+  static const auto functions = [] {
+    std::map<std::string_view, std::vector<Function>> all;
+    for (const auto specs :
+         {operator_functions(), conversion_functions(), text_functions(), list_functions(),
+          math_functions(), time_functions(), network_functions(), kube_functions(),
+          data_functions(), cluster_functions()}) {
+      for (const FunctionSpec& spec : specs) all[spec.name].push_back(prepare(spec));
+    }
+    return all;
+  }();
+  return functions;
+}
+
+}  // namespace
+
+std::span<const Function> functions_named(std::string_view name) {
+  const auto found = table().find(name);
+  return found == table().end() ? std::span<const Function>() : found->second;
+}
+
+std::vector<std::string_view> function_names() {
+  std::vector<std::string_view> names;
+  for (const auto& [name, overloads] : table()) names.push_back(name);
+  return names;
+}
+
+}  // namespace usher::cel

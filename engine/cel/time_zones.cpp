@@ -1,0 +1,88 @@
+#include "engine/cel/time_zones.h"
+
+#include <chrono>
+#include <map>
+
+#include "engine/kube/scan.h"
+#include "engine/value/text.h"
+
+namespace usher::cel {
+namespace {
+
+using kube::take;
+
+// The POSIX rule of each zone, as "CET-1CEST,M3.5.0,M10.5.0/3".
+const std::map<std::string_view, std::string_view>& rules() {
+  static const auto by_zone = [] {
+    std::map<std::string_view, std::string_view> all;
+    constexpr std::string_view kText =
+#include "embedded/engine/cel/time_zones.txt.inc"
+        ;
+    for (const std::string_view line : split(kText, '\n')) {
+      if (line.starts_with('#')) continue;
+      const std::vector<std::string_view> words = split(line, ' ');
+      for (std::size_t i = 1; i < words.size(); ++i) all[words[i]] = words[0];
+    }
+    return all;
+  }();
+  return by_zone;
+}
+
+int take_number(std::string_view& text) {
+  return static_cast<int>(parse_int(kube::take_while(text, kube::is_digit)).value_or(0));
+}
+
+// [+-]hours[:minutes], in seconds.
+int take_clock(std::string_view& text) {
+  const bool negative = kube::take_sign(text);
+  int seconds = take_number(text) * 3600;
+  if (take(text, ':')) seconds += take_number(text) * 60;
+  return negative ? -seconds : seconds;
+}
+
+void take_name(std::string_view& text) {
+  if (take(text, '<')) text.remove_prefix(text.find('>') + 1);
+  kube::take_while(text, [](char c) { return kube::is_alnum(c) && !kube::is_digit(c); });
+}
+
+// ",Mmonth.week.weekday[/clock]", as local seconds since 1970.
+std::int64_t take_change(std::string_view& text, std::chrono::year year) {
+  const auto next = [&](std::size_t skipped) {
+    text.remove_prefix(skipped);
+    return static_cast<unsigned>(take_number(text));
+  };
+  const auto month = year / std::chrono::month(next(2));
+  const unsigned week = next(1);
+  const std::chrono::weekday weekday(next(1));
+  const auto day = week == 5 ? std::chrono::sys_days(month / weekday[std::chrono::last])
+                             : std::chrono::sys_days(month / weekday[week]);
+  return std::chrono::sys_seconds(day).time_since_epoch().count() +
+         (take(text, '/') ? take_clock(text) : 2 * 3600);
+}
+
+int offset_by_rule(std::string_view rule, std::int64_t time) {
+  take_name(rule);
+  const int standard = -take_clock(rule);
+  if (rule.empty()) return standard;
+  take_name(rule);
+  const int summer = rule.starts_with(',') ? standard + 3600 : -take_clock(rule);
+  const std::chrono::sys_seconds local{std::chrono::seconds(time + standard)};
+  const auto year =
+      std::chrono::year_month_day(std::chrono::floor<std::chrono::days>(local)).year();
+  const std::int64_t start = take_change(rule, year) - standard;
+  const std::int64_t end = take_change(rule, year) - summer;
+  const bool in_summer = start < end ? time >= start && time < end : time >= start || time < end;
+  return in_summer ? summer : standard;
+}
+
+}  // namespace
+
+std::optional<int> offset_in_zone(std::string_view zone, std::int64_t time) {
+  if (const auto found = rules().find(zone); found != rules().end())
+    return offset_by_rule(found->second, time);
+  if (!contains(zone, ":") || zone.size() > 6 || zone.find(':') > 3) return std::nullopt;
+  const int offset = take_clock(zone);
+  return zone.empty() ? std::optional(offset) : std::nullopt;
+}
+
+}  // namespace usher::cel
