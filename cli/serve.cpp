@@ -24,6 +24,7 @@ using namespace std::chrono_literals;
 struct Flags {
   ServeOptions options;
   std::string drain_delay;
+  std::string claim_lifetime = "40s";
   std::string ca_validity = "8760h";
   std::string cert_validity = "2160h";
   std::string scan_interval = "1h";
@@ -127,6 +128,9 @@ Result<ServeOptions> settle(const Flags& flags) {
                                                                     : flags.drain_delay);
   if (!delay || *delay < 0s) return fail("--drain-delay takes a duration, such as 5s");
   options.drain_delay = *delay;
+  const auto lifetime = kube::parse_duration(flags.claim_lifetime);
+  if (!lifetime || *lifetime < 1s) return fail("--claim-lifetime takes a duration of 1s or more");
+  options.claim_lifetime = *lifetime;
   cluster::CertificateRules& certificates = options.certificates;
   USHER_TRY(certificates.ca_validity, read_validity("--ca-validity", flags.ca_validity));
   USHER_TRY(certificates.leaf_validity, read_validity("--cert-validity", flags.cert_validity));
@@ -187,6 +191,8 @@ It serves POST /validate and /mutate, and GET /healthz, /readyz and /metrics, ov
               {"--threads", &options.threads, "N", "Threads that read and answer reviews"},
               {"--drain-delay", &flags->drain_delay, "TIME",
                "How long to go on serving after SIGTERM: 5s, or with --policies 0s"},
+              {"--claim-lifetime", &flags->claim_lifetime, "TIME",
+               "How long an allowed write holds its unique keys without being stored"},
               {"--audit-only", &registration.audit_only, "",
                "Block, change and generate nothing; log and count what would have happened"},
               {"--tls-cert", &options.tls_cert, "FILE",

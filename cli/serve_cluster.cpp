@@ -11,6 +11,7 @@
 #include "cluster/client/election.h"
 #include "cluster/client/live_lookup.h"
 #include "cluster/controllers/certificates/shared_certificates.h"
+#include "cluster/controllers/claims/uniqueness.h"
 #include "cluster/controllers/cleanup/cleanup_policy.h"
 #include "cluster/controllers/cleanup/ttl.h"
 #include "cluster/controllers/generator/generator.h"
@@ -60,6 +61,7 @@ class Replica {
         lookup_(cluster_,
                 {.service_hosts = options.allowed_hosts,
                  .global_entry = std::bind_front(&cluster::GlobalContext::read, &global_context_)}),
+        uniqueness_(cluster_, lookup_, install_, options.claim_lifetime),
         registrar_(cluster_, options.registration),
         store_(cluster_, install_, options.exception_namespaces, registrar_),
         lease_(cluster_.api, install_, options.replica_id),
@@ -75,6 +77,7 @@ class Replica {
     add_generator();
     add_global_context();
     add_cleanup();
+    add_uniqueness();
     cluster_.discovery.follow(cluster_.caches);
 
     // They start once the port is ours, and the leader's stop first, to hand over during the drain.
@@ -139,7 +142,9 @@ class Replica {
 
   void add_reports() {
     if (options_.registration.audit_only) return;  // the reports and Events are Kyverno's to write
-    reports_.emplace(cluster_, lookup_, options_.reports, options_.replica_id);
+    reports_.emplace(cluster_, lookup_, uniqueness_.stored_keys(), options_.reports,
+                     options_.replica_id);
+    on_shared_key_ = uniqueness_.subscribe(std::bind_front(&cluster::Reports::recheck, &*reports_));
     on_policies_changed_.emplace_back([this] {
       const auto state = store_.current();
       reports_->use(state->policies, state->settings);
@@ -208,12 +213,19 @@ class Replica {
         std::bind_front(cluster::check_cleanup_policy, std::ref(cluster_));
   }
 
+  void add_uniqueness() {
+    needed_to_be_ready_.emplace_back([this] { return uniqueness_.settled(); });
+    if (options_.registration.audit_only) return;  // which claims nothing
+    leader_tasks_.emplace_back([this](const std::stop_token& term) { uniqueness_.lead(term); });
+  }
+
   void enforce(const std::shared_ptr<const InForce>& state) {
     const auto is_exempt = [this, settings = state->settings](const kube::Request& request) {
       return settings->exempts(request, lookup_);
     };
-    auto snapshot = std::make_shared<const webhook::Snapshot>(webhook::Snapshot{
-        state->policies, state->settings->registry, is_exempt, state->former_routes});
+    auto snapshot = std::make_shared<const webhook::Snapshot>(
+        webhook::Snapshot{state->policies, state->settings->registry, is_exempt,
+                          state->former_routes, uniqueness_.enforce(*state->policies)});
     {
       const std::scoped_lock lock(mutex_);
       snapshot_.swap(snapshot);
@@ -271,7 +283,6 @@ class Replica {
   std::atomic<bool> loaded_{false};
   std::string last_ca_bundle_;
   std::mutex mutex_;
-  std::shared_ptr<const webhook::Snapshot> snapshot_;
 
   // Where a controller plugs in, before anything runs.
   std::vector<Task> replica_tasks_;
@@ -285,13 +296,17 @@ class Replica {
   cluster::Cluster cluster_;
   cluster::GlobalContext global_context_;
   cluster::LiveLookup lookup_;
+  cluster::Uniqueness uniqueness_;
   cluster::Registrar registrar_;
   cluster::PolicyStore store_;
   cluster::ReplicaLease lease_;
   cluster::Publisher publisher_;
   std::optional<cluster::SharedCertificates> certificates_;
   std::optional<cluster::Reports> reports_;
+  cluster::Subscription on_shared_key_;
   std::optional<cluster::Generator> generator_;
+  // Last, since it keeps indexes alive that use the parts above. Guarded by `mutex_`.
+  std::shared_ptr<const webhook::Snapshot> snapshot_;
 };
 
 }  // namespace

@@ -34,6 +34,7 @@ struct ServeOptions {
   std::string replica_id;
   std::vector<std::string> exception_namespaces;
   std::vector<std::string> allowed_hosts;
+  std::chrono::nanoseconds claim_lifetime{};
   cluster::ReportOptions reports;
 };
 

@@ -11,6 +11,7 @@
 #include "cli/policy_files.h"
 #include "cli/serve_listener.h"
 #include "engine/policy/evaluation.h"
+#include "engine/policy/key_index.h"
 #include "engine/value/build.h"
 #include "engine/value/yaml.h"
 #include "telemetry/log.h"
@@ -103,6 +104,9 @@ Result<void> serve_standalone(const ServeOptions& options) {
   const auto snapshot = std::make_shared<const webhook::Snapshot>(webhook::Snapshot{
       std::make_shared<const PolicySet>(std::move(files.policies), std::move(files.exceptions))});
 
+  ListedKeys keys(*cluster);
+  keys.load(*snapshot->policies);
+
   ServingTls tls(options);
   OwnCertificate own(options, tls);
   const bool makes_its_own = options.tls_cert.empty();
@@ -117,6 +121,7 @@ Result<void> serve_standalone(const ServeOptions& options) {
   return serve_until_signal(options,
                             {.snapshot = [&snapshot] { return snapshot; },
                              .lookup = cluster.get(),
+                             .key_holders = &keys,
                              .on_trigger = on_trigger},
                             tls, {.on_tick = renew});
 }

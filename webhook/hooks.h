@@ -11,6 +11,7 @@
 #include "engine/lookup/lookup.h"
 #include "engine/policy/policy_set.h"
 #include "engine/policy/result.h"
+#include "engine/policy/unique.h"
 #include "webhook/http.h"
 #include "webhook/verdict.h"
 
@@ -26,6 +27,8 @@ struct Snapshot {
   // Shared routes that a policy, given by its key, has left while the registration may still send
   // its requests there. It runs on those too, so that an edit opens no gap.
   std::set<std::pair<FailurePolicy, std::string>> former_routes;
+  // Makes what answers one review's unique rules. Without it, Hooks::key_holders does.
+  std::function<std::unique_ptr<KeyClaims>()> key_claims;
 };
 
 // An allowed request, not a dry run, that may set off generate or mutate-existing rules. It has not
@@ -52,6 +55,7 @@ struct Hooks {
   // Null until everything has loaded, and reviews then get a 503. Must not block.
   std::function<std::shared_ptr<const Snapshot>()> snapshot;
   const Lookup* lookup = nullptr;
+  KeyHolders* key_holders = nullptr;
   // The same Lookup, with calls that end by a deadline.
   std::function<std::unique_ptr<Lookup>(Clock::time_point)> lookup_until;
   // Runs before the allow is sent, and may block. After a failure the request is refused if one of

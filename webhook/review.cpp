@@ -22,6 +22,7 @@ constexpr std::size_t kLargestInlineBody = std::size_t{256} << 10;
 // Lanes that are not a policy's. No policy's key has a space.
 constexpr const char* kLargeLane = "large bodies";
 constexpr const char* kCheckLane = "policy checks";
+constexpr const char* kReleaseLane = "released claims";
 constexpr std::string_view kTriggerLane = "triggers of ";
 
 enum class Decision { kAllowed, kPatched, kDenied };
@@ -135,6 +136,7 @@ class Review : public std::enable_shared_from_this<Review> {
     if (route_.kind == Route::Kind::kCheck) return check();
 
     environment_.lookup = &lookup_;
+    environment_.key_holders = reviewer_.hooks.key_holders;
     environment_.ambient = {std::chrono::system_clock::now(), random_seed(), snapshot_->registry};
     environment_.budget.out_of_time = [this] { return Clock::now() > deadline_; };
     evaluation_.emplace(*snapshot_->policies, request_, environment_, arena());
@@ -205,10 +207,35 @@ class Review : public std::enable_shared_from_this<Review> {
       const auto& lookup_until = reviewer_.hooks.lookup_until;
       lookup_.call_through(lookup_until ? lookup_until(latest) : nullptr);
       if (!admitted) lookup_.refuse_calls();
+      prepare_claims(policy, admitted ? latest : Clock::now());
       run(policy);
       lookup_.call_through(nullptr);
       run_policies();
     });
+  }
+
+  void prepare_claims(const Policy& policy, Clock::time_point latest) {
+    if (mutating() || !snapshot_->key_claims || std::ranges::none_of(policy.rules, is_unique))
+      return;
+    if (!claims_) claims_ = snapshot_->key_claims();
+    claims_->limit(latest, blocking_.empty() && !request_.dry_run() && !reviewer_.audit_only);
+    environment_.key_holders = claims_.get();
+  }
+
+  // The answer does not wait for this: a rival for the same keys does.
+  void release_claims() {
+    if (!claims_ || !claims_->holds_any()) return;
+    on_pool(kReleaseLane, Clock::now() + route_.timeout, [this](bool admitted) {
+      if (admitted) claims_->release();
+    });
+  }
+
+  void refuse_taken_name() {
+    const Value resource = request_.admission["resource"];
+    const std::string_view group = resource["group"].as_string();
+    verdict_.denial = fmt::format("{}{}{} \"{}\" already exists", resource["resource"].as_string(),
+                                  group.empty() ? "" : ".", group, request_.name);
+    verdict_.name_is_taken = true;
   }
 
   void run(const Policy& policy) {
@@ -264,6 +291,8 @@ class Review : public std::enable_shared_from_this<Review> {
     arena().set_budget({});
     if (!blocking_.empty()) {
       verdict_.denial = denial_message(request_, blocking_);
+    } else if (claims_ && claims_->name_is_taken()) {
+      refuse_taken_name();
     } else if (mutating()) {
       make_patch();
     } else if ((reviewer_.hooks.on_trigger || reviewer_.audit_only) && !request_.dry_run()) {
@@ -339,6 +368,7 @@ class Review : public std::enable_shared_from_this<Review> {
     meter.duration->observe(Clock::now() - received_);
     send({.body = write_review(request_.admission["uid"].as_string(), verdict_),
           .content_type = "application/json"});
+    if (verdict_.denial) release_claims();
     if (reviewer_.hooks.on_answered && !scratch_->policies.empty() && !request_.dry_run()) {
       reviewer_.hooks.on_answered({*snapshot_->policies, scratch_->policies, evaluation_->request(),
                                    scratch_->results, mutating(), decision == Decision::kDenied});
@@ -369,6 +399,7 @@ class Review : public std::enable_shared_from_this<Review> {
 
   std::unique_ptr<Scratch> scratch_;
   ReviewLookup lookup_;
+  std::unique_ptr<KeyClaims> claims_;  // made for the first unique rule
   kube::Request request_;
   Environment environment_;
   std::optional<Evaluation> evaluation_;

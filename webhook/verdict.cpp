@@ -105,7 +105,9 @@ std::string write_review(std::string_view uid, const Verdict& verdict) {
   out += R"({"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":{"uid":)";
   append_json(out, Value::string(uid));
   if (verdict.denial) {
-    out += R"(,"allowed":false,"status":{"status":"Failure","code":400,"message":)";
+    out += R"(,"allowed":false,"status":{"status":"Failure",)";
+    out += verdict.name_is_taken ? R"("code":409,"reason":"AlreadyExists")" : R"("code":400)";
+    out += R"(,"message":)";
     append_json(out, Value::string(*verdict.denial));
     out += '}';
   } else {

@@ -14,7 +14,8 @@ namespace usher::webhook {
 struct Verdict {
   std::optional<std::string> denial;
   std::vector<std::string> warnings;
-  std::string patch;  // JSON Patch; empty for none
+  std::string patch;           // JSON Patch; empty for none
+  bool name_is_taken = false;  // the denial is the API server's own 409 AlreadyExists
 };
 
 // The AdmissionReview that carries `verdict`.

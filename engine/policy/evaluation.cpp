@@ -206,11 +206,14 @@ class Evaluation::Runner {
     exclusions.reserve(exceptions.size());
     for (const PolicyException* exception : exceptions)
       exclusions.push_back(&exception->program->pod_security);
+    const Rule::Program& program = *result.rule->program;
     validate::Finding finding =
-        result.rule->program->validation->evaluate({scope, result.rule->name, exclusions});
+        program.unique ? program.unique->evaluate(result, scope, environment_.key_holders)
+                       : program.validation->evaluate({scope, result.rule->name, exclusions});
     if (finding.excepted) {
       skip_for_exceptions(result, std::move(exceptions));
-    } else if (finding.outcome == Outcome::kFail && failed_before(result, exclusions)) {
+    } else if (finding.outcome == Outcome::kFail && !program.unique &&
+               failed_before(result, exclusions)) {
       set_outcome(result, Outcome::kSkip,
                   "skipping the rule evaluation as pre-existing violations are allowed");
     } else {

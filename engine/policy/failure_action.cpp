@@ -54,6 +54,11 @@ Result<FailureActions> FailureActions::compile(const Node& spec, const Node& val
   return out;
 }
 
+bool FailureActions::may_enforce() const {
+  return otherwise_ == FailureAction::kEnforce ||
+         std::ranges::count(overrides_, FailureAction::kEnforce, &Override::action) > 0;
+}
+
 Result<FailureAction> FailureActions::choose(context::RequestVariables& request) const {
   for (const Override& entry : overrides_) {
     const bool named = entry.namespaces.empty()

@@ -15,6 +15,8 @@ class FailureActions {
   // Both have passed their shape check.
   [[nodiscard]] static Result<FailureActions> compile(const Node& spec, const Node& validate);
   [[nodiscard]] Result<FailureAction> choose(context::RequestVariables& request) const;
+  // Whether it enforces in any namespace.
+  bool may_enforce() const;
 
  private:
   struct Override {

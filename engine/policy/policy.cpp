@@ -71,6 +71,13 @@ Rule read_rule(const Node& spec, const Node& source, std::string author_name) {
 
 void set_interests(Rule& rule, const match::Matcher& matcher) {
   rule.interests = matcher.interests();
+  if (rule.source["validate"]["unique"]) {
+    // Nothing else can bring a key, so a deletion need not wait for usher.
+    for (match::Interest& interest : rule.interests) {
+      interest.operations = {kube::Operation::kCreate, kube::Operation::kUpdate};
+    }
+    return;
+  }
   if (rule.type != RuleType::kValidate && rule.type != RuleType::kMutate) return;
   for (const match::Interest& interest : matcher.interests()) {
     if (interest.kind.matches({"", "v1", "Pod"}, "")) {
@@ -93,7 +100,11 @@ Result<void> compile_body(const Policy& policy, Rule& rule, Rule::Program& progr
 
   if (rule.type == RuleType::kValidate) {
     const Node validate = source["validate"];
-    USHER_TRY(program.validation, validate::Validation::compile(validate, compiler));
+    if (validate["unique"]) {
+      USHER_TRY(program.unique, UniqueCheck::compile(source, compiler));
+    } else {
+      USHER_TRY(program.validation, validate::Validation::compile(validate, compiler));
+    }
     USHER_TRY(program.actions, FailureActions::compile(policy.source["spec"], validate));
     program.allows_existing_violations = validate["allowExistingViolations"].value().as_bool(true);
     program.checks_pod_security = static_cast<bool>(validate["podSecurity"]);

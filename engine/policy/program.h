@@ -10,6 +10,7 @@
 #include "engine/policy/exception.h"
 #include "engine/policy/failure_action.h"
 #include "engine/policy/policy.h"
+#include "engine/policy/unique_check.h"
 #include "engine/validate/validation.h"
 
 // The compiled parts of rules and exceptions, which only this folder reads.
@@ -22,6 +23,7 @@ struct Rule::Program {
   std::vector<std::pair<std::string, context::Template>> report_properties;
 
   std::optional<validate::Validation> validation;
+  std::optional<UniqueCheck> unique;  // in place of `validation`
   FailureActions actions;
   bool allows_existing_violations = true;
   bool checks_pod_security = false;

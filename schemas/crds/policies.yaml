@@ -515,6 +515,21 @@ spec:
                           description: An assertion tree that the request must satisfy.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
+                        unique:
+                          description: No two matched objects may share a key. Only usher has this.
+                          type: object
+                          required:
+                          - keys
+                          properties:
+                            keys:
+                              description: JMESPath for the object's key, or a list of them. A map that holds a list stands for one key with each of its items.
+                              type: string
+                            scope:
+                              description: Where a key must be unique. If absent, the cluster.
+                              type: string
+                              enum:
+                              - Cluster
+                              - Namespace
                         cel:
                           description: Not supported. A policy that sets it is refused.
                           type: object

@@ -198,6 +198,7 @@ Validate:
   foreach: list<ValidateForEach> Checks each element of a list.
   podSecurity: PodSecurity Applies a Pod Security Standard.
   assert: object An assertion tree that the request must satisfy.
+  unique: Unique No two matched objects may share a key. Only usher has this.
   cel: object Not supported. A policy that sets it is refused.
   manifests: object Not supported. A policy that sets it is refused.
 
@@ -205,6 +206,10 @@ FailureActionOverride:
   action: enum(Audit,Enforce,audit,enforce) The action in these namespaces.
   namespaces: list<string> Namespace names, with wildcards.
   namespaceSelector: Selector Selects namespaces by label.
+
+Unique:
+  keys: string! JMESPath for the object's key, or a list of them. A map that holds a list stands for one key with each of its items.
+  scope: enum(Cluster,Namespace) Where a key must be unique. If absent, the cluster.
 
 Deny:
   conditions: Conditions|list<Condition> When to fail. If absent, always.

@@ -14,9 +14,10 @@ constexpr int kWorkers = 4;
 using reports::Note;
 using reports::Subject;
 
-Reports::Reports(Cluster& cluster, const LiveLookup& lookup, ReportOptions options,
-                 const std::string& replica)
-    : shared_(std::make_unique<reports::Shared>(cluster, lookup, std::move(options), replica)) {}
+Reports::Reports(Cluster& cluster, const LiveLookup& lookup, KeyHolders& key_holders,
+                 ReportOptions options, const std::string& replica)
+    : shared_(std::make_unique<reports::Shared>(cluster, lookup, key_holders, std::move(options),
+                                                replica)) {}
 Reports::~Reports() = default;
 
 void Reports::use(std::shared_ptr<const PolicySet> policies,
@@ -64,8 +65,8 @@ void Reports::triggered(Value trigger, std::span<const RuleResult> results) {
   }
 }
 
-void Reports::recheck(const kube::ObjectRef& object) {
-  if (shared_->scanning) shared_->queue_first({object});
+void Reports::recheck(Value object) {
+  if (shared_->scanning) shared_->queue_first(Subject::of(object));
 }
 
 }  // namespace usher::cluster

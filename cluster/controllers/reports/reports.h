@@ -10,6 +10,7 @@
 #include "cluster/controllers/reports/options.h"
 #include "engine/policy/policy_set.h"
 #include "engine/policy/result.h"
+#include "engine/policy/unique.h"
 
 namespace usher::cluster {
 namespace reports {
@@ -33,9 +34,9 @@ struct Shared;
 // wait.
 class Reports {
  public:
-  // `cluster` and `lookup` must outlive it. `replica` is for Events.
-  Reports(Cluster& cluster, const LiveLookup& lookup, ReportOptions options,
-          const std::string& replica);
+  // The first three must outlive it. `replica` is for Events.
+  Reports(Cluster& cluster, const LiveLookup& lookup, KeyHolders& key_holders,
+          ReportOptions options, const std::string& replica);
   Reports(const Reports&) = delete;
   Reports& operator=(const Reports&) = delete;
   ~Reports();
@@ -52,7 +53,7 @@ class Reports {
   // What generate or mutate-existing rules did for a stored trigger.
   void triggered(Value trigger, std::span<const RuleResult> results);
   // Has the leader judge an object again, because something that its rules look up has changed.
-  void recheck(const kube::ObjectRef& object);
+  void recheck(Value object);
 
  private:
   std::unique_ptr<reports::Shared> shared_;

@@ -22,10 +22,11 @@ std::string visit_key(const kube::ObjectRef& object) {
 
 }  // namespace
 
-Shared::Shared(Cluster& connected, const LiveLookup& live, ReportOptions given,
+Shared::Shared(Cluster& connected, const LiveLookup& live, KeyHolders& holders, ReportOptions given,
                const std::string& replica)
     : cluster(connected),
       lookup(live),
+      key_holders(holders),
       options(std::move(given)),
       subjects({.name = "reports", .after_overflow = [this] { chores.add(kRescan); }}),
       admission_events(cluster.api, replica, "kyverno-admission", options.omitted_events),
@@ -63,7 +64,8 @@ std::shared_ptr<const Plan> Shared::plan() {
 // The seed is fixed, so that a rule which calls random() changes no report by it.
 Environment Shared::environment(const Lookup& view) const {
   return {.lookup = &view,
-          .ambient = {.now = std::chrono::system_clock::now(), .registry = settings()->registry}};
+          .ambient = {.now = std::chrono::system_clock::now(), .registry = settings()->registry},
+          .key_holders = &key_holders};
 }
 
 void Shared::queue_first(const Subject& subject) { subjects.add_after(subject.key(), -24h); }

@@ -14,7 +14,7 @@ namespace usher::cluster::reports {
 
 // What admission, the scanner and the writer all use, for as long as Reports lives.
 struct Shared {
-  Shared(Cluster& connected, const LiveLookup& live, ReportOptions given,
+  Shared(Cluster& connected, const LiveLookup& live, KeyHolders& holders, ReportOptions given,
          const std::string& replica);
 
   void use(std::shared_ptr<const PolicySet> policies, std::shared_ptr<const Settings> settings);
@@ -48,6 +48,7 @@ struct Shared {
 
   Cluster& cluster;
   const LiveLookup& lookup;
+  KeyHolders& key_holders;
   const ReportOptions options;
   WorkQueue chores{{.name = "scans"}};
   WorkQueue subjects;

@@ -1,0 +1,274 @@
+#include "engine/policy/unique_check.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include "engine/kube/wildcard.h"
+#include "engine/policy/key_index.h"
+#include "engine/policy/program.h"
+#include "engine/policy/unique.h"
+#include "engine/value/build.h"
+#include "engine/value/json.h"
+#include "engine/value/text.h"
+
+namespace usher {
+namespace {
+
+constexpr std::size_t kMostKeys = 10'000;
+constexpr std::size_t kMostConflictsShown = 5;
+constexpr std::size_t kLongestKeyShown = 200;
+constexpr std::string_view kWhyPure =
+    "the keys of a stored object must follow from that object alone";
+
+Result<void> check_stands_alone(const Node& validate) {
+  for (const char* other : {"pattern", "anyPattern", "deny", "foreach", "podSecurity", "assert"}) {
+    if (validate[other]) {
+      return fail(validate[other].key_where(),
+                  fmt::format("give either unique or {}, not both", other));
+    }
+  }
+  return {};
+}
+
+Result<void> check_match(const Node& rule) {
+  for (const Node& filter : match::filters_of(rule["match"])) {
+    for (const Node& kind : filter["resources"]["kinds"].items()) {
+      const auto selector = kube::KindSelector::parse(kind.text());
+      if (kube::has_wildcard(selector.kind) || !selector.subresource.empty()) {
+        return fail(kind.where(),
+                    "a unique rule watches what it matches, so name each kind, with no wildcard "
+                    "and no subresource");
+      }
+    }
+  }
+  for (const Node& block : {rule["match"], rule["exclude"]}) {
+    for (const Node& filter : match::filters_of(block)) {
+      const Node operations = filter["resources"]["operations"];
+      const std::vector<std::string> given = operations.texts();
+      const auto has = [&](const char* name) { return std::ranges::count(given, name) > 0; };
+      if (!given.empty() && !(has("CREATE") && has("UPDATE"))) {
+        return fail(operations.where(),
+                    "a unique rule must treat CREATE and UPDATE alike, as either can bring a key");
+      }
+    }
+  }
+  return {};
+}
+
+// Refuses what a request has and a stored object lacks, and what changes from call to call.
+Result<void> check_reads_object_alone(const Node& node) {
+  static const RE2 mention(
+      R"((?:^|[^.\w"/-])(request\.\w+|serviceAccountName\w*|(?:time_now\w*|time_since|random)\())");
+  for (const Node& item : node.items()) USHER_CHECK(check_reads_object_alone(item));
+  for (const Node& member : node.members()) USHER_CHECK(check_reads_object_alone(member));
+  const std::string text = node.text();
+  re2::StringPiece rest(text);
+  for (std::string found; RE2::FindAndConsume(&rest, mention, &found);) {
+    if (found == "request.object" || found == "request.namespace") continue;
+    return fail(node.where(),
+                fmt::format("a unique rule cannot use {}: {}", trim(found, "("), kWhyPure));
+  }
+  return {};
+}
+
+Result<void> check_inputs(const Node& rule) {
+  for (const Node& entry : rule["context"].items()) {
+    if (!entry["variable"]) {
+      return fail(entry.where(),
+                  fmt::format("a unique rule's context holds only variables: {}", kWhyPure));
+    }
+  }
+  for (const Node& part :
+       {rule["context"], rule["preconditions"], rule["validate"]["unique"]["keys"]}) {
+    USHER_CHECK(check_reads_object_alone(part));
+  }
+  return {};
+}
+
+// A path that starts nowhere would give no keys, and so would let every object pass.
+Result<void> check_roots(const jmespath::Query& query, const Location& where,
+                         const context::Compiler& compiler) {
+  const auto root_of = [](std::string_view path) { return path.substr(0, path.find('.')); };
+  for (const std::string& path : query.root_paths()) {
+    const std::string_view root = root_of(path);
+    if (root == "request" || root == "images" ||
+        std::ranges::count(compiler.declared, root, root_of) > 0) {
+      continue;
+    }
+    return fail(where,
+                fmt::format("variable {} is not declared; the object is request.object", root));
+  }
+  return {};
+}
+
+// Calls `visit` with each key that `value` stands for: a list for those of its items, and a map for
+// one with each combination of the items of its lists.
+void expand(Value value, Arena& arena, const std::function<void(Value)>& visit) {
+  arena.charge();
+  if (value.is_null()) return;
+  if (value.is_array()) {
+    for (const Value item : value.items()) expand(item, arena, visit);
+    return;
+  }
+  const auto members = value.members();
+  const auto list =
+      std::ranges::find_if(members, [](const Member& each) { return each.value.is_array(); });
+  if (list == members.end()) return visit(value);
+  for (const Value item : list->value.items()) {
+    expand(with(value, list->key, item, arena), arena, visit);
+  }
+}
+
+// Text and numbers compare as text, since Kubernetes takes a port as either.
+std::string text_of(Value value) {
+  return value.is_string() ? std::string(value.as_string()) : to_json(value, {.sort_keys = true});
+}
+
+std::string shown(Value value) {
+  std::string text = text_of(value);
+  if (text.empty()) return R"("")";
+  if (text.size() <= kLongestKeyShown) return text;
+  std::size_t end = kLongestKeyShown;
+  while (end > 0 && is_utf8_continuation(text[end])) --end;
+  return text.substr(0, end) + "...";
+}
+
+std::string describe(const kube::ObjectRef& ref) {
+  return fmt::format("{} {}{}{}", ref.kind, ref.ns, ref.ns.empty() ? "" : "/", ref.name);
+}
+
+// As in "host a.example and path / are already used by Ingress shop/web".
+std::string describe(Value key, const KeyConflict& conflict) {
+  std::vector<std::string> parts;
+  for (const Member& member : key.members()) {
+    if (!member.value.is_null())
+      parts.push_back(fmt::format("{} {}", member.key, shown(member.value)));
+  }
+  if (parts.empty()) parts.push_back("key " + shown(key));
+  const std::string opening = join(parts, " and ") + (parts.size() > 1 ? " are" : " is");
+  if (conflict.stored) {
+    return fmt::format("{} already used by {}", opening, describe(conflict.holder));
+  }
+  return fmt::format(
+      "{} claimed by {}, whose write was allowed and is not stored yet; if it never is, the claim "
+      "expires",
+      opening, describe(conflict.holder));
+}
+
+// A review that was written by hand may name the namespace only in its request.
+Value placed(Value object, std::string_view ns, Arena& arena) {
+  if (ns.empty() || kube::namespace_of(object) == ns) return object;
+  return with_path(object, {"metadata", "namespace"}, Value::string(ns), arena);
+}
+
+}  // namespace
+
+Result<UniqueCheck> UniqueCheck::compile(const Node& rule, context::Compiler& compiler) {
+  const Node validate = rule["validate"];
+  const Node keys = validate["unique"]["keys"];
+  USHER_CHECK(check_stands_alone(validate));
+  USHER_CHECK(check_match(rule));
+  USHER_CHECK(check_inputs(rule));
+  if (contains(keys.text(), "{{")) {
+    return fail(keys.where(), "keys is a JMESPath expression: write it without {{ }}");
+  }
+  UniqueCheck out;
+  out.where_ = keys.where();
+  out.per_namespace_ = validate["unique"]["scope"].text() == "Namespace";
+  USHER_TRY(out.query_, jmespath::Query::compile(keys.snippet()));
+  if (!out.query_->warnings().empty()) return tl::make_unexpected(out.query_->warnings().front());
+  USHER_CHECK(check_roots(*out.query_, out.where_, compiler));
+  USHER_TRY(out.message_, context::Template::compile(validate["message"].snippet(), compiler));
+  compiler.may_block = true;
+  return out;
+}
+
+Result<UniqueCheck::Keys> UniqueCheck::keys_of(const Policy& policy, const Rule& rule, Value object,
+                                               Arena& arena) const {
+  const Environment nothing_else;
+  context::RequestVariables variables(kube::Request::for_object(object), nothing_else, arena);
+  context::Scope scope(variables, nullptr, {policy.name, policy.ns, rule.author_name});
+  USHER_TRY(const auto answer, rule.program->preamble.enter(scope));
+  if (!answer.holds) return {};
+  const Result<Value> given = query_->evaluate(scope, arena);
+  if (!given && given.error().cause == Cause::kNotFound) return {};
+  if (!given) return fail(where_, "failed to evaluate keys: " + given.error().message);
+
+  charge_tree(*given, arena);
+  const std::string prefix = fmt::format("{}/", per_namespace_ ? kube::namespace_of(object) : "");
+  Keys keys;
+  expand(*given, arena, [&](Value key) {
+    charge_tree(key, arena);
+    const std::string id = prefix + text_of(key);
+    arena.charge_bytes(id.size());
+    if (keys.size() <= kMostKeys) keys.emplace(id, key);
+  });
+  if (keys.size() > kMostKeys) {
+    return fail(where_, fmt::format("the object has more than {} keys", kMostKeys));
+  }
+  return keys;
+}
+
+validate::Finding UniqueCheck::evaluate(const RuleResult& blank, context::Scope& scope,
+                                        KeyHolders* holders) const {
+  if (scope.request().object.is_null()) return {.outcome = Outcome::kSkip, .judged = false};
+  ListedKeys listed(scope.request_variables().lookup());
+  auto finding = judge(blank, scope, holders != nullptr ? *holders : listed);
+  if (finding) return *std::move(finding);
+  return {.outcome = Outcome::kError, .message = finding.error().message};
+}
+
+Result<validate::Finding> UniqueCheck::judge(const RuleResult& blank, context::Scope& scope,
+                                             KeyHolders& holders) const {
+  const Policy& policy = *blank.policy;
+  const Rule& rule = *blank.rule;
+  const kube::Request& request = scope.request();
+  Arena& arena = scope.arena();
+  USHER_TRY(const Keys keys,
+            keys_of(policy, rule, placed(request.object, request.ns, arena), arena));
+  if (keys.empty()) {
+    return validate::Finding{.outcome = Outcome::kSkip, .message = "the object has no keys"};
+  }
+
+  // An update is stored only in place of its old object, so a key that both have is never free.
+  const bool enforced = blank.action == FailureAction::kEnforce;
+  Keys before;
+  if (enforced && request.operation == kube::Operation::kUpdate && !request.old_object.is_null()) {
+    const Value old = placed(request.old_object, request.ns, arena);
+    USHER_TRY(const bool held,
+              holds_its_keys(policy, rule, old, scope.request_variables().lookup()));
+    if (held) before = keys_of(policy, rule, old, arena).value_or(Keys());
+  }
+  std::vector<std::string> kept;
+  std::vector<std::string> added;
+  for (const auto& [key, value] : keys) (before.contains(key) ? kept : added).push_back(key);
+
+  std::vector<KeyConflict> conflicts;
+  if (!kept.empty() && !rule.program->allows_existing_violations) {
+    USHER_TRY(conflicts, holders.conflicts({policy, rule, request, kept}));
+  }
+  if (!added.empty() && conflicts.empty()) {
+    USHER_TRY(conflicts, holders.conflicts({policy, rule, request, added, enforced}));
+  }
+  if (conflicts.empty()) return validate::Finding();
+
+  validate::Finding finding{.outcome = Outcome::kFail};
+  std::vector<std::string> sentences{message_.best_effort(scope)};
+  std::erase(sentences, "");
+  for (const KeyConflict& conflict : conflicts) {
+    if (finding.violations.size() == kMostConflictsShown) {
+      sentences.push_back(fmt::format("and {} more", conflicts.size() - kMostConflictsShown));
+      break;
+    }
+    const Value key = keys.at(conflict.key);
+    sentences.push_back(describe(key, conflict));
+    finding.violations.push_back(
+        {"", "no other holder of " + shown(key), describe(conflict.holder), where_});
+  }
+  finding.message = join(sentences, "; ");
+  return finding;
+}
+
+}  // namespace usher
