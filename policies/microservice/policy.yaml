@@ -92,6 +92,13 @@ spec:
                 value: false
                 message: The name must suit a Service, so it starts with a letter, has no dot and is at most 63 long.
 
+    - name: route-is-free
+      match: *written
+      validate:
+        failureAction: Enforce
+        unique:
+          keys: "[request.object.spec.ingress][?host].{host: host, path: path || '/'}"
+
     - name: deployment
       match: &stored
         any:

@@ -28,3 +28,5 @@ results:
   - {policy: microservice, rule: replicas-within-limit, resources: [too-many], result: fail}
   - {policy: microservice, rule: images-are-pinned, resources: [latest, port-is-no-tag, untagged-sidecar], result: fail}
   - {policy: microservice, rule: options-fit-together, resources: [route-to-nothing, metrics-from-nothing, 9lives], result: fail}
+  - {policy: microservice, rule: route-is-free, resources: [same-route], result: fail}
+  - {policy: microservice, rule: route-is-free, resources: [route-to-nothing], result: pass}
