@@ -9,6 +9,9 @@ usher_embed(usher_cli schemas/shapes/cli.yaml)
 foreach(shell bash zsh fish)
   usher_embed(usher_cli cli/completion/usher.${shell})
 endforeach()
+foreach(part body.html script.js style.css)
+  usher_embed(usher_cli cli/audit/page/${part})
+endforeach()
 set_source_files_properties(version.cpp PROPERTIES
   COMPILE_DEFINITIONS USHER_VERSION="${PROJECT_VERSION}")
 

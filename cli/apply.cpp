@@ -5,6 +5,9 @@
 #include <fmt/core.h>
 
 #include "cli/apply_output.h"
+#include "cli/audit/apply_cluster.h"
+#include "cli/audit/escape.h"
+#include "cli/audit/formats.h"
 #include "cli/console.h"
 #include "cli/files.h"
 #include "cli/scenario_flags.h"
@@ -15,6 +18,9 @@ namespace {
 
 struct Options : ScenarioOptions {
   std::string output;
+  std::string format;
+  ClusterOptions clusters;
+  bool cluster = false;
   std::string report_format = "yaml";
   std::string exception_ttl = "720h";
   int warn_exit_code = 0;
@@ -31,10 +37,27 @@ struct Options : ScenarioOptions {
 };
 
 Result<void> check_options(const Options& options) {
-  if (options.resources.empty()) return fail("apply needs resources: add --resource PATH");
+  if (options.resources.empty() && !options.cluster) {
+    return fail("apply needs resources: add --resource PATH, or --cluster");
+  }
+  if (!options.cluster &&
+      !(options.clusters.kubeconfig.empty() && options.clusters.contexts.empty())) {
+    return fail("--kubeconfig and --context need --cluster");
+  }
+  if (options.cluster && !(options.cluster_resources.empty() && options.targets.empty())) {
+    return fail("--cluster goes with no --cluster-resources or --target-resource");
+  }
+  if (!options.format.empty()) {
+    USHER_CHECK(format_named(options.format));
+    if (options.report || options.table || options.objects_only || options.generate_exceptions) {
+      return fail(
+          "--format goes with none of --policy-report, --table, --stdin and --generate-exceptions");
+    }
+  }
   if (options.report_format != "yaml" && options.report_format != "json") {
     return fail(
-        fmt::format("--output-format takes yaml or json, not \"{}\"", options.report_format));
+        fmt::format("--output-format takes yaml or json, not \"{}\"; --format has the others",
+                    options.report_format));
   }
   if (!kube::parse_duration(options.exception_ttl)) {
     return fail(fmt::format("--generated-exception-ttl takes a duration such as 72h, not \"{}\"",
@@ -113,9 +136,17 @@ void show(const Options& options, const Scenario& scenario, const Findings& find
   }
 }
 
-Result<int> apply(const Options& options) {
+Result<int> apply(Options options) {
   USHER_CHECK(check_options(options));
-  USHER_TRY(const Scenario scenario, load_scenario(options));
+  std::vector<std::string> names;
+  if (options.cluster) names = take_object_names(options.resources);
+  USHER_TRY(Scenario scenario, load_scenario(options));
+  AttachedCluster cluster;
+  if (options.cluster) {
+    if (!options.ns.empty()) options.clusters.namespaces = {options.ns};
+    const bool read_objects = options.resources.empty() || !names.empty();
+    USHER_TRY(cluster, attach_cluster(options.clusters, read_objects, names, scenario));
+  }
   print_diagnostics(scenario.policies);
   const Findings findings = evaluate(scenario);
   Tally tally{.error = static_cast<int>(scenario.policies.invalid.size())};
@@ -123,7 +154,18 @@ Result<int> apply(const Options& options) {
     tally.add(verdict_of(result, options.audit_warn));
   });
   if (!options.output.empty()) USHER_CHECK(write_output(options, findings));
-  show(options, scenario, findings, tally);
+  if (options.format.empty()) {
+    show(options, scenario, findings, tally);
+  } else {
+    USHER_TRY(const Format write, format_named(options.format));
+    write(survey_of(scenario, findings, cluster, options.audit_warn), print);
+  }
+  if (cluster.remote && !cluster.remote->not_checked.empty()) {
+    for (const Gap& gap : cluster.remote->not_checked) {
+      print_error({.message = "not checked: " + for_terminal(gap.describe())});
+    }
+    return 1;
+  }
   warn_of_an_empty_run(scenario, tally);
   if (tally.fail > 0 || tally.error > 0) return 1;
   return tally.warn > 0 || (options.warn_no_pass && tally.pass == 0) ? options.warn_exit_code : 0;
@@ -132,6 +174,12 @@ Result<int> apply(const Options& options) {
 std::vector<Flag> flags_of(Options& o) {
   std::vector<Flag> flags = o.flags();
   const std::vector<Flag> own = {
+      {"-c,--cluster", &o.cluster, "",
+       "Check a cluster's resources, and answer lookups from it. --resource then gives the names "
+       "of objects, or files to check in their place"},
+      {"--kubeconfig", &o.clusters.kubeconfig, "FILE", "With --cluster: in place of $KUBECONFIG"},
+      {"--context", &o.clusters.contexts, "NAME", "With --cluster: in place of the current one"},
+      {"--format", &o.format, "FORMAT", std::string("Print only the results, as ") + kFormatNames},
       {"-p,--policy-report", &o.report, "", "Print only policy reports"},
       {"--output-format", &o.report_format, "yaml|json", "For reports"},
       {"-t,--table", &o.table, "", "Print every result in a table"},
@@ -161,7 +209,7 @@ std::vector<Flag> flags_of(Options& o) {
 Command apply_command() {
   auto options = std::make_shared<Options>();
   return {.name = "apply",
-          .summary = "Run policies on manifests, without a cluster",
+          .summary = "Run policies on manifests, or on a cluster's resources",
           .details = R"(
 POLICY is a file, a directory, or - for standard input. Each resource is presented as a CREATE
 request: mutate rules run first, then validate rules, then generate rules.
@@ -170,9 +218,6 @@ The exit status is 1 when a rule fails or gives an error, or an input does not l
           .flags = flags_of(*options),
           .refused_flags = {{"--json,--context-file,--parameter-resource",
                              "it serves CEL policies, which usher does not run"},
-                            {"-c,--cluster,--kubeconfig,--context",
-                             "apply reads no live cluster; try `kubectl get KINDS -A -o yaml | "
-                             "usher apply POLICY -r -`"},
                             {"--registry",
                              "usher reads no image registry; give the values in --values-file"},
                             {"-b,--git-branch,--username,--password",
@@ -181,6 +226,7 @@ The exit status is 1 when a rule fails or gives an error, or an input does not l
           .examples = R"(
   usher apply policies/ -r deployment.yaml
   usher apply policies/ -r ingress.yaml --cluster-resources cluster/
+  usher apply policies/ -r manifests/ --format sarif > usher.sarif
   kustomize build . | usher apply policies/ -r - --policy-report --output-format json
   usher apply policies/ -r app.yaml --stdin > mutated.yaml && kubectl apply -f mutated.yaml)",
           .run = [options] { return apply(*options); }};

@@ -5,10 +5,12 @@
 #include "cli/command.h"
 #include "cli/completion.h"
 #include "cli/explain.h"
+#include "cli/impact.h"
 #include "cli/jp.h"
 #include "cli/lint.h"
 #include "cli/preflight.h"
 #include "cli/rbac.h"
+#include "cli/scan.h"
 #include "cli/serve.h"
 #include "cli/test.h"
 #include "cli/uninstall.h"
@@ -27,12 +29,15 @@ passes its tests behaves the same in a cluster.)",
   helm template ./chart | usher apply policies/ -r -    check a chart
   usher test policies/                                  run every kyverno-test.yaml
   usher lint policies/                                  find rules that cannot work as written
+  usher scan policies/ --all-contexts                   check what is running in a fleet
   usher serve --policies policies/                      answer admission reviews, without a cluster)",
       .subcommands =
           {
               serve_command(),
               apply_command(),
               test_command(),
+              scan_command(),
+              impact_command(),
               lint_command(),
               explain_command(),
               rbac_command(),

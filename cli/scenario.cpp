@@ -177,7 +177,7 @@ class Runner {
     }
     const RuleVariables supplied(scenario_.values, policy.name, request.kind.kind, variables);
     const Environment environment{
-        .lookup = &cluster_,
+        .lookup = scenario_.live != nullptr ? scenario_.live : &cluster_,
         .supplied = &supplied,
         .ambient = {.now = std::chrono::system_clock::now(), .random_seed = random_()},
         .trace = pass.trace.get()};

@@ -21,6 +21,7 @@ struct Scenario {
   // With no cluster, context entries that would ask one are left to `values`.
   bool has_cluster = false;
   std::vector<Node> cluster;
+  const Lookup* live = nullptr;  // a real cluster, in place of those manifests
   std::vector<Node> targets;
   std::vector<Node> clone_sources;
   std::string default_namespace = "default";

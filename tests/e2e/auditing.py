@@ -19,7 +19,8 @@ def policy(*rules, name="labels", **spec):
 
 def exception(name, namespace, **spec):
     """Spares the ConfigMap `name` the default rule."""
-    return {"apiVersion": "kyverno.io/v2", "kind": "PolicyException", "metadata": {"name": name, "namespace": namespace},
+    return {"apiVersion": "kyverno.io/v2", "kind": "PolicyException",
+            "metadata": {"name": name, "namespace": namespace},
             "spec": {"exceptions": [{"policyName": "labels", "ruleNames": ["team"]}],
                      "match": {"any": [{"resources": {"kinds": ["ConfigMap"], "names": [name]}}]}, **spec}}
 

@@ -1,0 +1,279 @@
+#include "cli/audit/remote_cluster.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include <fmt/core.h>
+
+#include "cluster/client/contexts.h"
+#include "cluster/controllers/policies/store.h"
+#include "cluster/controllers/reports/targets.h"
+#include "engine/policy/kinds.h"
+#include "engine/value/text.h"
+
+namespace usher::cli {
+namespace {
+
+using namespace std::chrono_literals;
+using cluster::ApiResult;
+using cluster::to_result;
+
+constexpr int kPageSize = 250;
+constexpr int kListAttempts = 3;
+constexpr int kLongestChainOfOwners = 8;
+
+// The values of `--flag=value` among the arguments of a Deployment's containers.
+std::vector<std::string> values_of(std::string_view flag, Value deployment) {
+  const std::string prefix = fmt::format("{}=", flag);
+  std::vector<std::string> values;
+  for (const Value container : deployment["spec"]["template"]["spec"]["containers"].items()) {
+    for (const Value word : container["args"].items()) {
+      if (!word.as_string().starts_with(prefix)) continue;
+      for (const std::string_view value : split(word.as_string().substr(prefix.size()), ',')) {
+        values.emplace_back(value);
+      }
+    }
+  }
+  return values;
+}
+
+std::string describe(const cluster::Resource& resource, const std::string& ns) {
+  return fmt::format("{}{}{}{}{}", resource.plural, resource.group.empty() ? "" : ".",
+                     resource.group, ns.empty() ? "" : " in namespace ", ns);
+}
+
+}  // namespace
+
+std::vector<Flag> ClusterOptions::flags() {
+  return {
+      {"--kubeconfig", &kubeconfig, "FILE",
+       "Otherwise $KUBECONFIG, the Pod's account, or ~/.kube/config"},
+      {"--context", &contexts, "NAME",
+       "A context to read, in place of the current one. Repeat it for several"},
+      {"--all-contexts", &all_contexts, "", "Read every context of the kubeconfig"},
+      {"-n,--namespace", &namespaces, "NAME",
+       "Read only this namespace, and no cluster-scoped object. Repeat it for several"},
+      {"--exception-namespace", &exception_namespaces, "NAME",
+       "Honour a cluster's PolicyExceptions from here (wildcards too); otherwise those that its "
+       "engine does"},
+      {"--allow-host", &allowed_hosts, "HOST[:PORT]", "Let an apiCall reach this service"},
+  };
+}
+
+Result<std::vector<std::string>> ClusterOptions::chosen_contexts() const {
+  if (all_contexts && !contexts.empty()) return fail("give --context or --all-contexts, not both");
+  std::vector<std::string> chosen;
+  for (const std::string& context : contexts) {
+    if (std::ranges::count(chosen, context) == 0) chosen.push_back(context);
+  }
+  if (!chosen.empty()) return chosen;
+  if (!all_contexts) {
+    const auto current = cluster::load_config(kubeconfig);
+    if (current && current->in_cluster) return std::vector{std::string(kInCluster)};
+  }
+  USHER_TRY(cluster::Contexts known, cluster::load_contexts(kubeconfig));
+  if (all_contexts && known.names.empty()) return fail("the kubeconfig has no contexts");
+  if (all_contexts) return std::move(known.names);
+  if (known.current.empty()) return fail("the kubeconfig has no current-context: give --context");
+  return std::vector{known.current};
+}
+
+RemoteCluster::RemoteCluster(const ClusterOptions& options, std::string name,
+                             const cluster::Api& api,
+                             const std::shared_ptr<const cluster::Catalog>& catalog)
+    : options_(options),
+      name_(std::move(name)),
+      api_(api),
+      catalog_(catalog),
+      lookup_(api, catalog, options.allowed_hosts) {}
+
+Result<std::unique_ptr<RemoteCluster>> RemoteCluster::connect(const ClusterOptions& options,
+                                                              const std::string& context) {
+  USHER_TRY(cluster::ClusterConfig config,
+            cluster::load_config(options.kubeconfig,
+                                 context == ClusterOptions::kInCluster ? "" : context));
+  USHER_TRY(const cluster::Api api, cluster::Api::connect(std::move(config)));
+  cluster::Discovery discovery(api);
+  USHER_CHECK(to_result(discovery.refresh()));
+  std::unique_ptr<RemoteCluster> remote(
+      new RemoteCluster(options, context, api.with_timeout(1min), discovery.catalog()));
+  remote->read_install();
+  if (!options.exception_namespaces.empty()) {
+    remote->exception_namespaces_ = options.exception_namespaces;
+  }
+  return remote;
+}
+
+// A user who may not see the engine's Deployment gets the defaults.
+void RemoteCluster::read_install() {
+  const auto deployments = cluster::namespaced_resource("apps/v1", "Deployment", "deployments");
+  const auto first_with = [&](const char* labels) {
+    const auto found = api_.list(deployments, {.label_selector = labels});
+    return found && !found->items.empty() ? found->items.front() : Document();
+  };
+  if (const Document usher = first_with("app.kubernetes.io/name=usher"); !usher.value().is_null()) {
+    const std::string ns(kube::namespace_of(usher.value()));
+    exception_namespaces_ = values_of("--exception-namespace", usher.value());
+    if (exception_namespaces_.empty()) exception_namespaces_ = {ns};
+    const auto config = api_.get(cluster::namespaced_resource("v1", "ConfigMap", "configmaps"), ns,
+                                 kube::name_of(usher.value()));
+    settings_ = cluster::Settings::from_config_map(config.value_or(Document())["data"]);
+    settings_->exclude_namespaces.push_back(ns);
+    return;
+  }
+  const Document kyverno = first_with(
+      "app.kubernetes.io/part-of=kyverno,app.kubernetes.io/component=admission-controller");
+  if (kyverno.value().is_null()) return;
+  exception_namespaces_ = values_of("--exceptionNamespace", kyverno.value());
+  if (std::ranges::count(values_of("--enablePolicyException", kyverno.value()), "false") > 0) {
+    exception_namespaces_.clear();
+  }
+}
+
+ApiResult<void> RemoteCluster::collect(std::string_view group, std::string_view kind,
+                                       std::vector<Document>& found) const {
+  for (const cluster::Catalog::Entry& entry : catalog_->entries()) {
+    const cluster::Resource& resource = entry.resource;
+    if (resource.group != group || resource.kind != kind || !entry.preferred ||
+        !resource.subresource.empty()) {
+      continue;
+    }
+    // A Policy acts only in its own namespace, and an exception in any.
+    const bool confined =
+        resource.namespaced && kind != "PolicyException" && !options_.namespaces.empty();
+    for (const std::string& ns : confined ? options_.namespaces : std::vector<std::string>(1)) {
+      USHER_TRY(cluster::ObjectList listed, api_.list(resource, {.ns = ns}));
+      std::ranges::move(listed.items, std::back_inserter(found));
+    }
+  }
+  return {};
+}
+
+Result<std::vector<Document>> RemoteCluster::policies() const {
+  std::vector<Document> found;
+  for (const KindNames& names : policy_kinds()) {
+    if (!contains(names.group, "kyverno.io")) continue;
+    USHER_CHECK(to_result(collect(names.group, names.cluster_kind, found)));
+    USHER_CHECK(to_result(collect(names.group, names.namespaced_kind, found)));
+  }
+  return found;
+}
+
+Result<std::vector<std::shared_ptr<const PolicyException>>> RemoteCluster::exceptions() const {
+  std::vector<Document> stored;
+  for (const char* group : {"kyverno.io", "policies.kyverno.io"}) {
+    USHER_CHECK(to_result(collect(group, "PolicyException", stored)));
+  }
+  std::vector<std::shared_ptr<const PolicyException>> honoured;
+  for (const Document& object : stored) {
+    if (!cluster::accepts_exceptions(exception_namespaces_, kube::namespace_of(object.value()))) {
+      continue;
+    }
+    // One that does not compile excepts nothing, as in the server.
+    if (auto exception = PolicyException::compile(cluster::stored_node(object.value()))) {
+      honoured.push_back(*std::move(exception));
+    }
+  }
+  return honoured;
+}
+
+// A mistyped name must not pass for an empty, and so clean, namespace.
+std::vector<std::string> RemoteCluster::existing_namespaces() {
+  if (options_.namespaces.empty()) return {""};
+  std::vector<std::string> existing;
+  for (const std::string& ns : options_.namespaces) {
+    Arena arena;
+    const Result<Value> found = lookup_.namespace_object(ns, arena);
+    if (!found && found.error().cause == Cause::kNotFound) {
+      not_checked.push_back({name_, "namespace " + ns, "it does not exist"});
+    } else if (std::ranges::count(existing, ns) == 0) {
+      existing.push_back(ns);
+    }
+  }
+  return existing;
+}
+
+// A list that breaks off is begun again, and what has been visited is passed over.
+ApiResult<void> RemoteCluster::read(const cluster::Resource& resource, const std::string& ns,
+                                    const std::function<void(Value)>& visit) const {
+  std::unordered_set<std::size_t> seen;
+  for (int attempt = 1;; ++attempt) {
+    const auto listed =
+        api_.for_each(resource, {.ns = ns, .page_size = kPageSize}, [&](Value item) {
+          const std::string key =
+              fmt::format("{}/{}", kube::namespace_of(item), kube::name_of(item));
+          if (seen.insert(std::hash<std::string>()(key)).second) visit(item);
+        });
+    if (listed) return {};
+    const bool may_mend = listed.error().expired() || listed.error().transient();
+    if (!may_mend || attempt == kListAttempts) return tl::make_unexpected(listed.error());
+    cluster::sleep_for({}, cluster::Backoff{500ms}.after(attempt));
+  }
+}
+
+void RemoteCluster::for_each_object(std::span<const Rule* const> rules,
+                                    const std::function<void(Value)>& visit) {
+  const std::vector<std::string> namespaces = existing_namespaces();
+  std::optional<std::string> lost;  // why the cluster has stopped answering
+  for (const auto& [resource, missed] : cluster::scan_targets(rules, *catalog_)) {
+    if (!resource.namespaced && !options_.namespaces.empty()) continue;
+    for (const Rule* rule : missed) {
+      not_checked.push_back({name_,
+                             fmt::format("{} by rule {}", describe(resource, ""), rule->name),
+                             "other rules ask for version " + resource.version});
+    }
+    for (const std::string& ns : namespaces) {
+      const ApiResult<void> done =
+          lost ? cluster::no_answer(*lost) : read(resource, ns, [&](Value object) {
+            lookup_.make_room();
+            visit(object);
+          });
+      if (done) continue;
+      not_checked.push_back({name_, describe(resource, ns), done.error().message});
+      if (done.error().code == 0) lost = done.error().message;
+    }
+  }
+}
+
+Environment RemoteCluster::environment() const {
+  return {.lookup = &lookup_,
+          .ambient = {.now = std::chrono::system_clock::now(),
+                      .registry = settings_ ? settings_->registry : kube::RegistryDefaults()}};
+}
+
+bool RemoteCluster::is_exempt(Value object) const {
+  if (!settings_) return false;
+  const std::string_view ns = kube::namespace_of(object);
+  const bool is_namespace = kube::gvk_of(object) == kube::GroupVersionKind{"", "v1", "Namespace"};
+  return std::ranges::count(settings_->exclude_namespaces,
+                            is_namespace ? kube::name_of(object) : ns) > 0 ||
+         settings_->filters(kube::gvk_of(object), {}, ns, kube::name_of(object));
+}
+
+std::string RemoteCluster::owner_of(Value object) {
+  Value reference = controller_of(object);
+  if (reference.is_null()) {
+    return fmt::format("{}/{}", object["kind"].as_string(), kube::name_of(object));
+  }
+  const auto [known, is_new] = owners_.try_emplace(std::string(reference["uid"].as_string()));
+  Document owner;
+  for (int step = 0; is_new && step < kLongestChainOfOwners && !reference.is_null(); ++step) {
+    const std::string_view kind = reference["kind"].as_string();
+    known->second = fmt::format("{}/{}", kind, reference["name"].as_string());
+    const auto resource = catalog_->find(reference["apiVersion"].as_string(), kind);
+    if (!resource) break;
+    owner = api_.get(*resource, kube::namespace_of(object), reference["name"].as_string())
+                .value_or(Document());
+    reference = controller_of(owner.value());
+  }
+  return known->second;
+}
+
+Value controller_of(Value object) {
+  for (const Value reference : object["metadata"]["ownerReferences"].items()) {
+    if (reference["controller"].as_bool()) return reference;
+  }
+  return {};
+}
+
+}  // namespace usher::cli
