@@ -14,7 +14,7 @@
 namespace usher::cli {
 namespace {
 
-constexpr std::size_t kLongestValue = 100;
+constexpr std::size_t kLongestValue = 80;
 
 struct Options {
   ScenarioOptions inputs;

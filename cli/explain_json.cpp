@@ -47,13 +47,20 @@ class Builder {
 
   Value rule(const RuleStory& story) {
     const auto result = [this](const RuleResult* one) {
-      return make_object(
+      const Value fields = make_object(
           {{"result", text(verdict_of(*one))},
            {"message", text(one->describe())},
            {"blocks", Value::boolean(one->blocks())},
            {"generated",
             each(one->generated, [](const generate::Generated& made) { return made.object; })}},
           arena_);
+      if (one->target.is_null()) return fields;
+      return with(fields, "target",
+                  make_object({{"kind", one->target["kind"]},
+                               {"namespace", text(kube::namespace_of(one->target))},
+                               {"name", text(kube::name_of(one->target))}},
+                              arena_),
+                  arena_);
     };
     return make_object({{"policy", text(story.policy->full_name())},
                         {"rule", text(story.rule->name)},

@@ -18,6 +18,7 @@ struct Branch {
   std::string text;  // may have several lines
   Location where;
   std::vector<Branch> branches;
+  bool names_file = false;  // even under a branch that has, so that a terminal can open it
 };
 
 void append_abridged(std::string& out, Value value, std::size_t longest) {
@@ -82,7 +83,7 @@ class Writer {
       root.branches.back().branches.push_back(tell(rule));
     }
     std::string out;
-    draw(root, "", "", out);
+    draw(root, "", "", "", out);
     return out;
   }
 
@@ -99,19 +100,25 @@ class Writer {
                        request.user_info["username"].as_string());
   }
 
+  // `file` is the one that a branch above has named.
   void draw(const Branch& branch, const std::string& lead, const std::string& indent,
-            std::string& out) const {
+            std::string_view file, std::string& out) const {
     const auto lines = split(branch.text, '\n');
     out += lead + std::string(lines[0]);
-    if (branch.where.line > 0)
-      out += ink(fmt::format("  ({}:{})", branch.where.file, branch.where.line), Ink::kFaint);
+    if (const Location& where = branch.where; where.line > 0) {
+      out += ink(where.file == file && !branch.names_file
+                     ? fmt::format("  (line {})", where.line)
+                     : fmt::format("  ({}:{})", where.file, where.line),
+                 Ink::kFaint);
+      file = where.file;
+    }
     out += '\n';
     for (const std::string_view line : std::span(lines).subspan(1)) {
       out += fmt::format("{}{}{}\n", indent, branch.branches.empty() ? "  " : "│ ", line);
     }
     for (const Branch& below : branch.branches) {
       const bool last = &below == &branch.branches.back();
-      draw(below, indent + (last ? "└─ " : "├─ "), indent + (last ? "   " : "│  "), out);
+      draw(below, indent + (last ? "└─ " : "├─ "), indent + (last ? "   " : "│  "), file, out);
     }
   }
 
@@ -203,7 +210,9 @@ class Writer {
       case Kind::kViolation:
         return {fmt::format("{}{}expected {}, found {}", ink(step.text, Ink::kRed),
                             step.text.empty() ? "" : ": ", step.detail, step.found),
-                step.where};
+                step.where,
+                {},
+                true};
       case Kind::kMutation:
         return {"changes" + changes(step.left, step.right)};
       case Kind::kNote:

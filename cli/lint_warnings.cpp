@@ -5,12 +5,15 @@
 #include <fmt/core.h>
 
 #include "engine/lint/lint.h"
+#include "engine/value/json.h"
 
 namespace usher::cli {
 namespace {
 
 // Past 4,096 characters in all, an API server cuts every warning short.
 constexpr std::size_t kRoom = 3800;
+// Keeps one write from holding up the checks of others.
+constexpr std::size_t kLargestLinted = std::size_t{256} << 10;
 
 std::size_t size_of(const Diagnostic& warning) {
   return warning.message.size() + warning.where.file.size() + 3;
@@ -43,6 +46,10 @@ void add_served_kinds(const cluster::Api& api, const cluster::Catalog& catalog,
 std::vector<Diagnostic> with_lint_findings(std::vector<Diagnostic> warnings, const Node& document,
                                            const cluster::Api& api,
                                            const cluster::Catalog& catalog) {
+  if (to_json(document.value()).size() > kLargestLinted) {
+    warnings.push_back({.message = "this is too large to be linted here; run `usher lint` on it"});
+    return warnings;
+  }
   lint::Kinds kinds;
   add_served_kinds(api, catalog, kinds);
   const auto policy =

@@ -12,6 +12,7 @@
 #include "engine/lint/placeholders.h"
 #include "engine/lint/rule_parts.h"
 #include "engine/lookup/api_path.h"
+#include "engine/report/stored.h"
 #include "engine/value/text.h"
 
 namespace usher::cli {
@@ -47,7 +48,8 @@ Rights::Rights(std::span<const kube::ApiResource> known, bool with_scans)
   std::ranges::transform(known, std::back_inserter(entries_), entry_for);
 }
 
-std::vector<Resource> Rights::resolve(const std::string& text, const Node& where) {
+std::vector<Resource> Rights::resolve(const std::string& text, const Node& where,
+                                      bool likely_namespaced) {
   kube::KindSelector selector = kube::KindSelector::parse(text);
   if (contains(text, "{{") || kube::has_wildcard(selector.kind)) {
     gaps.push_back({where.where(), fmt::format("{} may be any of many kinds", text)});
@@ -74,7 +76,7 @@ std::vector<Resource> Rights::resolve(const std::string& text, const Node& where
     return {};
   }
   found.push_back({selector.group, selector.version, selector.kind,
-                   cluster::likely_plural(selector.kind), selector.subresource, true});
+                   cluster::likely_plural(selector.kind), selector.subresource, likely_namespaced});
   entries_.push_back(entry_for(found[0]));
   guesses.push_back(
       {where.where(), fmt::format("{} has no CRD here, so its resource is taken to be {}",
@@ -82,9 +84,10 @@ std::vector<Resource> Rights::resolve(const std::string& text, const Node& where
   return found;
 }
 
-std::vector<Resource> Rights::resolve_written(const Node& owner) {
+std::vector<Resource> Rights::resolve_written(const Node& owner, bool likely_namespaced) {
   const std::string version = owner["apiVersion"].text();
-  return resolve((version.empty() ? "" : version + "/") + owner["kind"].text(), owner["kind"]);
+  return resolve((version.empty() ? "" : version + "/") + owner["kind"].text(), owner["kind"],
+                 likely_namespaced);
 }
 
 void Rights::need(std::initializer_list<const char*> verbs, const std::vector<Resource>& resources,
@@ -95,16 +98,10 @@ void Rights::need(std::initializer_list<const char*> verbs, const std::vector<Re
 }
 
 Result<void> Rights::add_policy(const Policy& policy) {
-  const std::size_t known = entries_.size();
   for (const Rule& rule : policy.rules) add_rule(policy, rule);
-  // These are what usher demands when the policy is applied. A guess may have the wrong scope.
-  auto needs = cluster::needs_of(policy, cluster::Catalog(entries_));
-  if (!needs && !guesses.empty()) {
-    for (auto& entry : std::span(entries_).subspan(known)) entry.resource.namespaced = false;
-    needs = cluster::needs_of(policy, cluster::Catalog(entries_));
-  }
-  USHER_CHECK(needs);
-  for (const cluster::Access& access : needs->accesses) role.add(access);
+  // These are what usher demands when the policy is applied.
+  USHER_TRY(const auto needs, cluster::needs_of(policy, cluster::Catalog(entries_)));
+  for (const cluster::Access& access : needs.accesses) role.add(access);
   return {};
 }
 
@@ -121,8 +118,8 @@ void Rights::add_rule(const Policy& policy, const Rule& rule) {
   };
   add_lookups(rule.source);
   if (rule.type == RuleType::kValidate || rule.type == RuleType::kMutate) {
-    const bool scanned = with_scans_ && policy.background && rule.type == RuleType::kValidate;
-    if (scanned || rule.source["validate"]["unique"]) need({"list", "watch"}, matched());
+    const bool scanned = with_scans_ && report::is_scanned(policy, rule);
+    if (scanned || rule.source["validate"]["unique"]) need({"get", "list", "watch"}, matched());
     return;
   }
   // The generator acts on a trigger only once it has seen it stored.
@@ -137,7 +134,7 @@ void Rights::add_rule(const Policy& policy, const Rule& rule) {
     if (recipe) add_generation(rule, recipe);
   }
   for (const Node& target : rule.source["mutate"]["targets"].items()) {
-    for (Resource& resource : resolve_written(target)) {
+    for (Resource& resource : resolve_written(target, true)) {
       resource.subresource.clear();
       const auto is_many = [&](const char* key) {
         return target[key].text().empty() ||
@@ -156,7 +153,8 @@ void Rights::add_generation(const Rule& rule, const Node& recipe) {
     std::ranges::move(resolve(kind.text(), kind), std::back_inserter(made));
   }
   need({"list"}, made);
-  if (made.empty() && recipe["kind"]) made = resolve_written(recipe);
+  if (made.empty() && recipe["kind"])
+    made = resolve_written(recipe, !recipe["namespace"].text().empty());
   if (rule.synchronize) need({"list", "watch"}, made);
 
   // RBAC lets nobody hand out rights that they lack, without one of these two verbs.

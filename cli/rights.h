@@ -23,8 +23,9 @@ class Rights {
 
  private:
   // One version of each resource that `text` names. A custom kind that is not known is guessed.
-  std::vector<cluster::Resource> resolve(const std::string& text, const Node& where);
-  std::vector<cluster::Resource> resolve_written(const Node& owner);
+  std::vector<cluster::Resource> resolve(const std::string& text, const Node& where,
+                                         bool likely_namespaced = true);
+  std::vector<cluster::Resource> resolve_written(const Node& owner, bool likely_namespaced);
   void need(std::initializer_list<const char*> verbs,
             const std::vector<cluster::Resource>& resources, const std::string& name = {});
   void add_rule(const Policy& policy, const Rule& rule);

@@ -105,7 +105,7 @@ class Typer {
       case Op::kList:
         return any_of(parts, current).list();
       case Op::kOr:
-        return any_of(parts, current);
+        return alternatives(parts, current);
       case Op::kAnd:
         type_of(parts[0], current);
         return type_of(parts[1], current);
@@ -144,6 +144,7 @@ class Typer {
                   fmt::format("{} is a list, so it has no field \"{}\"", owner.name(), name.name),
                   "put [] before the dot for every item, or [0] for the first");
     } else if (owner.is_scalar()) {
+      if (has_fallback_) return {};
       report_.add(
           Code::kWrongType, where,
           fmt::format("{} is {}, so it has no field \"{}\"", owner.name(), owner.noun(), name.name),
@@ -197,6 +198,14 @@ class Typer {
     return all.value_or(Type());
   }
 
+  // `a.b || a` asks whether `a` is a map, as in a loop's body that serves several lists.
+  Type alternatives(const std::vector<Expr>& sides, const Type* current) {
+    const bool outer = std::exchange(has_fallback_, has_fallback_ || sides[1].op != Op::kLiteral);
+    Type type = any_of(sides, current);
+    has_fallback_ = outer;
+    return type;
+  }
+
   Type call(const Expr& expr, const Type* current) {
     if (expr.name == "not_null") return any_of(expr.children, current);
     Type list;
@@ -221,6 +230,7 @@ class Typer {
   const Piece& piece_;
   const Variables& variables_;
   Report& report_;
+  bool has_fallback_ = false;
 };
 
 Type check_variables_in(const Piece& piece, const Variables& variables, Report& report);

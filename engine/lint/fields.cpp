@@ -33,9 +33,10 @@ std::string advice(const Type& owner, std::string_view name) {
 
 void report_unknown_field(const Type& owner, std::string_view name, const Span& where,
                           std::string_view effect, Report& report) {
+  constexpr std::size_t kMostAdvised = 200;  // advice searches the whole schema
   report.add(Code::kUnknownField, where,
              fmt::format("there is no field \"{}\" in {}, {}", name, owner.name(), effect),
-             advice(owner, name));
+             report.findings().size() < kMostAdvised ? advice(owner, name) : "check the spelling");
 }
 
 void check_odd_boolean(const Node& scalar, const Type& type, Report& report) {

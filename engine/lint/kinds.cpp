@@ -104,7 +104,7 @@ Type Kinds::type_of(std::span<const kube::KindSelector> selectors) {
     for (const ApiResource& resource : found) options.push_back(option_of(resource));
     if (found.empty()) {
       options.push_back({any_object_, keep(selector.kind)});
-      unchecked_.insert(selector.kind);
+      unchecked_.insert(selector.kind + (selector.group == "*" ? "" : "." + selector.group));
     }
   }
   return Type(std::move(options));

@@ -146,7 +146,9 @@ class Walker {
     const std::string text = replace_all(replace_all(node.text(), " ", ""), "|", "&");
     const auto terms = split(text, '&');
     const bool refuses = std::ranges::count(terms, "!*") > 0;
-    const bool asks = std::ranges::count(terms, "*") > 0 && holds_stars(type) && node.key().empty();
+    const bool asks =
+        std::ranges::count(terms, "*") > 0 && holds_stars(type) &&
+        (node.key().empty() || AnchoredKey::parse(node.key()).anchor != Anchor::kNone);
     if (!refuses && !asks) return false;
     report_.add(
         Code::kStarIsWildcard, report_.value(node),
@@ -214,7 +216,7 @@ class Walker {
 
   static std::string_view effect_of(Role role, Anchor anchor) {
     if (!is_test(role) && (anchor == Anchor::kNone || anchor == Anchor::kAddIfAbsent))
-      return "so the API server drops it";
+      return "so it is never stored";
     if (anchor == Anchor::kNone) return "so no object has it";
     return anchor == Anchor::kCondition ? "so the condition is never met"
                                         : "so this checks nothing";

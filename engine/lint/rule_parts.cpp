@@ -64,9 +64,15 @@ class Walker {
 
  private:
   kube::KindSelector check_listed_kind(const Node& kind) {
-    kube::KindSelector selector = kube::KindSelector::parse(kind.text());
-    check_kind_name(kind.text(), selector, report_.value(kind), kinds_, report_);
-    return selector;
+    return check_kind(kind.text(), kube::KindSelector::parse(kind.text()), kind);
+  }
+
+  // Any kind stands in for one that is wrong.
+  kube::KindSelector check_kind(const std::string& text, const kube::KindSelector& selector,
+                                const Node& where) {
+    const std::size_t before = report_.findings().size();
+    check_kind_name(text, selector, report_.value(where), kinds_, report_);
+    return report_.findings().size() == before ? selector : kube::KindSelector::parse("*");
   }
 
   void walk_preamble(const Node& owner, Reach& reach) {
@@ -152,12 +158,11 @@ class Walker {
     const std::string version = owner["apiVersion"].text();
     const std::string kind = owner["kind"].text();
     const std::string text = version.empty() ? kind : version + "/" + kind;
-    if (text.empty() || contains(text, "{{")) return {"*", "*", "*", ""};
+    if (text.empty() || contains(text, "{{")) return kube::KindSelector::parse("*");
     kube::KindSelector selector = kube::KindSelector::parse(text);
     // Here, unlike in a match, "v1" alone is the core group.
     if (version == "v1") selector.group.clear();
-    check_kind_name(text, selector, report_.value(owner["kind"]), kinds_, report_);
-    return selector;
+    return check_kind(text, selector, owner["kind"]);
   }
 
   void walk_targets(const Node& targets, Reach& reach) {

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "engine/lint/report.h"
+#include "engine/value/text.h"
 
 namespace usher::lint {
 namespace {
@@ -18,6 +19,19 @@ const Schema* field_of(const Schema& schema, std::string_view name) {
   if (schema.type == Sort::kAny) return &schema;
   const Schema* field = schema.field(name);
   return field == nullptr && schema.type == Sort::kStruct ? schema.element : field;
+}
+
+// Any other resource has a prefix, or is a size of huge page.
+constexpr std::string_view kPlainResources[] = {"cpu", "memory", "ephemeral-storage", "storage"};
+
+bool holds_resources(const Type::Option& option, std::string_view path) {
+  return option.builtin && option.schema->type == Sort::kMap &&
+         (path.ends_with("resources.limits") || path.ends_with("resources.requests"));
+}
+
+bool is_resource_name(std::string_view name) {
+  return std::ranges::count(kPlainResources, name) > 0 || contains(name, "/") ||
+         name.starts_with("hugepages-");
 }
 
 void add_once(std::vector<std::string>& names, std::string_view name) {
@@ -58,6 +72,7 @@ std::optional<Type> Type::field(std::string_view name) const {
   if (!known()) return Type();
   std::vector<Option> found;
   for (const Option& option : options_) {
+    if (holds_resources(option, path_) && !is_resource_name(name)) continue;
     if (const Schema* schema = lists_ > 0 ? nullptr : field_of(*option.schema, name)) {
       found.push_back({schema, option.kind, option.builtin});
     }
@@ -104,6 +119,8 @@ std::vector<std::string_view> Type::field_names() const {
   std::vector<std::string_view> names;
   for (const Option& option : options_) {
     for (const Schema::Field& field : option.schema->fields) names.push_back(field.name);
+    if (holds_resources(option, path_))
+      std::ranges::copy(kPlainResources, std::back_inserter(names));
   }
   return names;
 }
