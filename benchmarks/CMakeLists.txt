@@ -1,2 +1,4 @@
-add_executable(floor EXCLUDE_FROM_ALL floor.cpp)
-target_link_libraries(floor PRIVATE usher_beast)
+foreach(program floor load)
+  add_executable(${program} ${program}.cpp)
+  target_link_libraries(${program} PRIVATE usher_beast)
+endforeach()

@@ -1,7 +1,7 @@
 // The least that a webhook can cost: a plain Beast TLS server, on one thread, that reads each body
 // and answers a constant. It shares no code with usher's server.
 //
-//   floor CERTIFICATE KEY    prints the loopback port that it took
+//   floor CERTIFICATE KEY PORT
 
 #include <iostream>
 
@@ -53,16 +53,16 @@ asio::awaitable<void> accept(tcp::acceptor acceptor, asio::ssl::context tls) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc != 3) {
-    std::cerr << "usage: floor CERTIFICATE KEY\n";
+  if (argc != 4) {
+    std::cerr << "usage: floor CERTIFICATE KEY PORT\n";
     return 2;
   }
   asio::ssl::context tls(asio::ssl::context::tls_server);
   tls.use_certificate_chain_file(argv[1]);
   tls.use_private_key_file(argv[2], asio::ssl::context::pem);
   asio::io_context context(1);
-  tcp::acceptor acceptor(context, {asio::ip::address_v4::loopback(), 0});
-  std::cout << acceptor.local_endpoint().port() << '\n' << std::flush;
+  tcp::acceptor acceptor(
+      context, {asio::ip::address_v4::loopback(), static_cast<std::uint16_t>(std::stoi(argv[3]))});
   asio::co_spawn(context, accept(std::move(acceptor), std::move(tls)), asio::detached);
   context.run();
 }

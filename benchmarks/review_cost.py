@@ -1,158 +1,137 @@
-"""Measures the CPU that one review costs usher, as a ratio to the floor. docs/performance.md has the method."""
+"""What a review costs usher, beside the floor, OPA and Kyverno's CLI. docs/performance.md has the method."""
 
 import argparse
-import contextlib
-import itertools
-import json
-import os
-import socket
-import ssl
+import re
+import resource
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-import uuid
-from collections.abc import Iterator
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
-SUITES = Path(os.environ.get("USHER_SUITES", ROOT.parent / "shared" / "suites"))
-CONNECTIONS = 8
-DISTINCT_BODIES = 256
+import workloads
+from plot import bar_chart
+from servers import ROOT, USHER, Server, Servers, write_load
+from workloads import POD_SECURITY, example, varied, write_yaml
+
+ALLOWED = '"allowed":true'
+FIXED_RATE = 500
 
 
-def http_request(body: bytes) -> bytes:
-    head = ("POST /validate?timeout=10s HTTP/1.1\r\nHost: localhost\r\nUser-Agent: kube-apiserver-admission\r\n"
-            f"Content-Length: {len(body)}\r\nAccept: application/json, */*\r\nContent-Type: application/json\r\n"
-            "Accept-Encoding: gzip\r\n\r\n")
-    return head.encode() + body
+class Targets:
+    """Prints each figure beside its limit, and remembers those that miss."""
+
+    def __init__(self) -> None:
+        self.missed: list[str] = []
+
+    def check(self, what: str, figure: float, *, most: float | None = None, least: float | None = None) -> None:
+        holds = (most is None or figure <= most) and (least is None or figure >= least)
+        limit = f"at most {most}" if least is None else f"at least {least}"
+        print(f"  {what:<52} {figure:7.2f}   {limit:<14} {'' if holds else 'MISSED'}")
+        if not holds:
+            self.missed.append(what)
 
 
-def example(name: str) -> bytes:
-    return (ROOT / "examples" / "reviews" / f"{name}.json").read_bytes()
+def check_verdicts(servers: dict[str, Server]) -> None:
+    violations = list(workloads.violations())
+    for name, server in servers.items():
+        let_in = [index for index, review in enumerate(violations) if server.allows(review)]
+        if let_in or not server.allows(example("pod-compliant")):
+            sys.exit(f"{name} must allow pod-compliant.json, and it allows the violations {let_in}")
+    print(f"Verdicts agree on one compliant Pod and {len(violations)} violations.")
 
 
-def variants(body: bytes) -> list[bytes]:
-    """The review under other uids and names, so that no answer can be remembered."""
-    request = json.loads(body)["request"]
-    return [http_request(body.replace(request["uid"].encode(), str(uuid.uuid4()).encode())
-                         .replace(request["name"].encode(), f"{request['name']}-{index}".encode()))
-            for index in range(DISTINCT_BODIES)]
+def cpu_side_by_side(loads: dict[str, tuple[Server, Path]], rounds: int, seconds: float) -> dict[str, list[float]]:
+    for server, reviews in loads.values():
+        server.load(reviews, seconds / 2)
+    costs: dict[str, list[float]] = {name: [] for name in loads}
+    for _ in range(rounds):
+        for name, (server, reviews) in loads.items():
+            costs[name].append(server.load(reviews, seconds).cpu)
+    return costs
 
 
-def read_body(connection: ssl.SSLSocket) -> bytes:
-    data = b""
-    while True:
-        part = connection.recv(65536)
-        if not part:
-            sys.exit("the server closed a connection")
-        data += part
-        head, found, body = data.partition(b"\r\n\r\n")
-        if found and len(body) >= int(head.partition(b"Content-Length: ")[2].partition(b"\r")[0]):
-            return body
+def apply_cpu(program: str | Path, pods: Path) -> tuple[float, str]:
+    """The CPU seconds of `apply`, and its summary."""
+    def children() -> float:
+        return float(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]))
+    before = children()
+    output = subprocess.run([program, "apply", POD_SECURITY, "-r", pods], capture_output=True, text=True).stdout
+    return children() - before, re.findall(r"pass: .*\d", output)[-1]
 
 
-class Server:
-    def __init__(self, pid: int, port: int, certificate: Path) -> None:
-        self._pid = pid
-        tls = ssl.create_default_context(cafile=certificate)
-        self._connections = [tls.wrap_socket(socket.create_connection(("127.0.0.1", port)), server_hostname="localhost")
-                             for _ in range(CONNECTIONS)]
-        for connection in self._connections:
-            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-
-    def allows(self, body: bytes) -> bool:
-        self._connections[0].sendall(http_request(body))
-        return bool(json.loads(read_body(self._connections[0]))["response"]["allowed"])
-
-    def microseconds_each(self, requests: list[bytes], count: int) -> float:
-        """Keeps a request in flight on each connection, and checks that every one is allowed."""
-        upcoming = itertools.cycle(requests)
-        batches = max(count // CONNECTIONS, 1)
-        before = self._cpu_seconds()
-        for _ in range(batches):
-            for connection in self._connections:
-                connection.sendall(next(upcoming))
-            for connection in self._connections:
-                if b'"allowed":true' not in read_body(connection):
-                    sys.exit("a compliant Pod was not allowed")
-        return (self._cpu_seconds() - before) * 1e6 / (batches * CONNECTIONS)
-
-    def _cpu_seconds(self) -> float:
-        """User and system time of all the server's threads. This is Linux's clock_getcpuclockid."""
-        return time.clock_gettime((~self._pid << 3) | 2)
-
-
-@contextlib.contextmanager
-def running(command: list[str | Path], output: Path) -> Iterator[subprocess.Popen[bytes]]:
-    with output.open("wb") as log, subprocess.Popen(command, stdout=log, stderr=log) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
-def announced_port(process: subprocess.Popen[bytes], output: Path) -> int:
-    for _ in range(300):
-        for line in output.read_text().split("\n")[:-1]:
-            if line.isdigit():
-                return int(line)
-            if '"listening"' in line:
-                return int(json.loads(line)["address"].rpartition(":")[2])
-        if process.poll() is not None:
-            break
-        time.sleep(0.1)
-    sys.exit(f"a server did not start:\n{output.read_text()}")
-
-
-def compare(floor: Server, usher: Server, rounds: int, count: int) -> float:
-    if not usher.allows(example("pod-compliant")) or usher.allows(example("pod-violating")):
-        sys.exit("usher must allow pod-compliant.json and deny pod-violating.json")
-    print("verdicts: pod-compliant.json allowed, pod-violating.json denied")
-    requests = variants(example("pod-compliant"))
-    for server in (floor, usher):
-        server.microseconds_each(requests, count // 10)
-
-    print(f"{'round':>6} {'floor µs':>9} {'usher µs':>9} {'ratio':>6}")
-    rows = []
-    for number in range(1, rounds + 1):
-        low, ours = (server.microseconds_each(requests, count) for server in (floor, usher))
-        rows.append((low, ours, ours / low))
-        print(f"{number:>6} {low:9.1f} {ours:9.1f} {ours / low:6.2f}", flush=True)
-    low, ours, ratio = (statistics.median(column) for column in zip(*rows))
-    print(f"{'median':>6} {low:9.1f} {ours:9.1f} {ratio:6.2f}")
-    return float(ratio)
+def compare_clis(work: Path) -> tuple[float, float]:
+    """µs for each of 1,000 Pods, in usher's CLI and in Kyverno's."""
+    reviews = [*varied(example("pod-compliant"), 900), *varied(example("pod-violating"), 100)]
+    pods = write_yaml(work / "pods.yaml", [review["request"]["object"] for review in reviews])
+    theirs, their_summary = apply_cpu("kyverno", pods)
+    ours, our_summary = sorted(apply_cpu(USHER, pods) for _ in range(3))[1]
+    if our_summary != their_summary:
+        sys.exit(f"the CLIs disagree: usher has {our_summary}, and Kyverno {their_summary}")
+    return ours * 1000, theirs * 1000
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=ROOT / "build")
-    parser.add_argument("--policies", type=Path, default=SUITES / "pod-security-enforce.yaml")
-    parser.add_argument("--rounds", type=int, default=7)
-    parser.add_argument("--reviews", type=int, default=20_000, help="in each round")
-    parser.add_argument("--at-most", type=float, default=4.0, help="fail above this ratio")
+    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--seconds", type=float, default=1, help="for each server in each round")
+    parser.add_argument("--plot", type=Path, help="write the chart of CPU to this SVG file")
     options = parser.parse_args()
-    if not options.policies.exists():
-        sys.exit(f"{options.policies} is missing: set USHER_SUITES, or give --policies")
+    if not POD_SECURITY.exists():
+        sys.exit(f"{POD_SECURITY} is missing: set USHER_SUITES")
 
-    with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
-        work = Path(folder)
-        certificate, key = work / "tls.crt", work / "tls.key"
-        subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
-                        "-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost",
-                        "-out", certificate, "-keyout", key], check=True, capture_output=True)
+    with tempfile.TemporaryDirectory() as folder, Servers(work := Path(folder)) as start:
+        def started(*policies: Path) -> tuple[Server, float]:
+            before = time.monotonic()
+            server = start.usher(*policies)
+            return server, (time.monotonic() - before) * 1000
 
-        def start(name: str, command: list[str | Path]) -> Server:
-            process = stack.enter_context(running(command, work / name))
-            return Server(process.pid, announced_port(process, work / name), certificate)
+        usher, start_up = started(POD_SECURITY)
+        more = write_yaml(work / "more.yaml", workloads.other_policies(1000))
+        crowded, crowded_start_up = started(POD_SECURITY, more)
+        engines = {"usher": usher, "usher, 1,000 more policies": crowded, "OPA": start.opa(),
+                   "usher, CEL": start.usher(write_yaml(work / "cel.yaml", workloads.validating_policies()))}
+        check_verdicts(engines)
 
-        floor = start("floor", [options.build / "benchmarks" / "floor", certificate, key])
-        usher = start("usher", [options.build / "usher", "serve", "--policies", options.policies, "--threads", "1",
-                                "--listen", "127.0.0.1:0", "--tls-cert", certificate, "--tls-key", key])
-        ratio = compare(floor, usher, options.rounds, options.reviews)
-    if ratio > options.at_most:
-        sys.exit(f"usher costs {ratio:.2f} times the floor, and the limit is {options.at_most}")
+        pods = write_load(work / "pods", (([ALLOWED], review) for review in varied(example("pod-compliant"))))
+        deployments = write_load(work / "deployments",
+                                 ((['"patch":'], review) for review in varied(example("deployment-create"))))
+        mutator = start.usher(ROOT / "policies/golden-path/probe-timeouts.yaml")
+        mutator.route = "/mutate?timeout=10s"
+        loads = {"floor": (start.floor(), pods), **{name: (server, pods) for name, server in engines.items()},
+                 "usher, mutating": (mutator, deployments)}
+        costs = cpu_side_by_side(loads, options.rounds, options.seconds)
+
+        def ratio(upper: str, lower: str) -> float:
+            return statistics.median(a / b for a, b in zip(costs[upper], costs[lower]))
+
+        print(f"\n{'':<28} {'CPU µs':>8} {'x floor':>8} {'peak MiB':>9} {'p50 µs':>8} {'p99 µs':>8}  at {FIXED_RATE}/s")
+        for name, (server, reviews) in loads.items():
+            steady = server.load(reviews, 4 * options.seconds, rate=FIXED_RATE)
+            print(f"{name:<28} {statistics.median(costs[name]):8.1f} {ratio(name, 'floor'):8.2f} "
+                  f"{server.mebibytes():9.1f} {steady.p50:8.0f} {steady.p99:8.0f}", flush=True)
+
+        one, two = (server.load(pods, 3 * options.seconds, connections=32).answers / (3 * options.seconds)
+                    for server in (usher, start.usher(POD_SECURITY, threads=2)))
+        print(f"\nReviews a second: {one:,.0f} on one thread, {two:,.0f} on two ({two / one:.2f}x)")
+        print(f"Start-up: {start_up:.0f} ms, and {crowded_start_up:.0f} ms with 1,000 more policies")
+        ours, theirs = compare_clis(work)
+        print(f"apply, CPU for each of 1,000 Pods: usher {ours:.0f} µs, Kyverno's CLI {theirs:,.0f} µs\n")
+
+        targets = Targets()
+        targets.check("CPU, times the floor", ratio("usher", "floor"), most=2.5)
+        targets.check("CPU, times less than OPA", ratio("OPA", "usher"), least=15)
+        targets.check("CPU in CEL, times the floor", ratio("usher, CEL", "floor"), most=3)
+        targets.check("apply, times less CPU than Kyverno's CLI", theirs / ours, least=20)
+        targets.check("CPU with 1,000 more policies, times that without", ratio("usher, 1,000 more policies", "usher"),
+                      most=1.1)
+        targets.check("peak MiB, with 1,000 more policies", crowded.mebibytes(), most=40)
+    if options.plot:
+        bars = {name: statistics.median(costs[name]) for name in ("floor", "usher", "usher, CEL", "OPA")}
+        options.plot.write_text(bar_chart("CPU for each review, µs", bars))
+    if targets.missed:
+        sys.exit("missed: " + "; ".join(targets.missed))
 
 
 if __name__ == "__main__":

@@ -129,6 +129,14 @@ def in_any_order(value):
     return value
 
 
+def without_empty_items(value):
+    value = copy.deepcopy(value)
+    for _, container, key in reversed(list(places(value))):
+        if isinstance(container[key], list):
+            container[key] = [item for item in container[key] if item != {}]
+    return value
+
+
 def as_text(value):
     value = copy.deepcopy(value)
     for _, container, key in places(value):
@@ -143,6 +151,8 @@ def object_explanation(case, theirs, ours):
         return "a merge keeps the order of the items that exist"
     if json.dumps(theirs).count('"name": ""') > json.dumps(ours).count('"name": ""'):
         return "an item with an empty name does not overwrite its neighbours"
+    if without_empty_items(theirs) == without_empty_items(ours):
+        return "a merge leaves an empty item in its list"
     if "patchesJson6902" in json.dumps(case.policies) and as_text(theirs) == as_text(ours):
         return "a substituted value keeps its type"
     return None

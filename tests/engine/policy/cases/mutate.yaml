@@ -28,12 +28,12 @@
   want: pass
   gives: *b-has-tty
   differs: it moves the item to the front
-- name: an item with an empty name does not overwrite its neighbours
+- name: items with no name or an empty one are left as they are
   rule: {mutate: {patchStrategicMerge: {spec: {containers: [{(name): "?*", tty: true}]}}}}
-  object: {spec: {containers: [*a, name: ""]}}
+  object: {spec: {containers: [*a, name: "", {}]}}
   want: pass
-  gives: {spec: {containers: [{<<: *a, tty: true}, name: ""]}}
-  differs: it replaces the first item with the second
+  gives: {spec: {containers: [{<<: *a, tty: true}, name: "", {}]}}
+  differs: it replaces the first item with the second, and drops the third
 - name: a global anchor guards the whole patch
   rule: {mutate: {patchStrategicMerge: {spec: {containers: [<(image): "other/*"], hostPID: false}}}}
   object: *pod
