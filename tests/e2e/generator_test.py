@@ -146,6 +146,17 @@ def test_a_changed_policy_rolls_out_and_takes_back_what_it_dropped(cluster, name
         assert "old" not in stored(name)["metadata"]["labels"]
 
 
+def test_a_match_changes_only_with_the_target_and_then_deletes_nothing(cluster, namespace, stored):
+    install(cluster, rule(namespace, generate=makes(namespace, ITS_DATA)))
+    cluster.apply(trigger("a", {"changed": "no"}), namespace)
+    eventually(lambda: stored("a-made"))
+    with pytest.raises(ApiError, match="immutable fields"):
+        cluster.apply(policy(rule("elsewhere", generate=makes(namespace, ITS_DATA))))
+    install(cluster, rule("elsewhere", generate=makes(namespace, ITS_DATA, name=NAME + "-new")))
+    cluster.apply(trigger("a", {"changed": "yes"}), namespace)
+    consistently(lambda: stored("a-made"))
+
+
 def test_an_immutable_field_is_recreated_only_where_the_policy_opts_in(cluster, namespace, stored):
     def version(text):
         return rule(namespace, generate=makes(namespace, {"immutable": True, "data": {"a": text}}))

@@ -41,7 +41,9 @@ class RuleRunner {
   Attempt<> converge(const RulePlan& rule, Wanted wanted, Reason reason);
   Attempt<> prune(const RulePlan& rule, const Keys& wanted, bool complete);
   Attempt<> restore(const RulePlan& rule);
-  Attempt<> withdraw(const ObjectKey& key, const std::function<Attempt<bool>(const Owner&)>& goes);
+  using Goes = std::function<Attempt<bool>(const Owner&)>;
+  Attempt<> withdraw(const RuleId& rule, const Goes& goes);
+  Attempt<> withdraw(const ObjectKey& key, const Goes& goes);
   Keys made_by(const RuleId& rule) const;
 
   Term& term_;

@@ -94,7 +94,11 @@ Attempt<> RuleRunner::synchronize(const RulePlan& rule, const Occasion& occasion
 
 // The rule wants nothing for the trigger.
 Attempt<> RuleRunner::lapse(const RulePlan& rule, const Occasion& occasion, bool is_new_request) {
-  if (rule.follows_state()) return withdraw(rule.id);
+  // What the rule made under an earlier target stays, since its match may have changed with that.
+  const auto under_this_target = [&rule](const Owner& owner) {
+    return !owner.mark || owner.mark->target == rule.target;
+  };
+  if (rule.follows_state()) return withdraw(rule.id, under_this_target);
   if (made_by(rule.id).empty()) {
     memory_.rules.erase(rule.id);
     return {};
@@ -110,7 +114,7 @@ Attempt<> RuleRunner::lapse(const RulePlan& rule, const Occasion& occasion, bool
   USHER_CHECK(failure_of(rule, results.front()).or_else([](const Setback& why) -> Attempt<> {
     return why.kind == Setback::Kind::kNoSource ? Attempt<>() : tl::make_unexpected(why);
   }));
-  return withdraw(rule.id);
+  return withdraw(rule.id, under_this_target);
 }
 
 Attempt<> RuleRunner::converge(const RulePlan& rule, Wanted wanted, Reason reason) {
@@ -216,8 +220,7 @@ Attempt<> RuleRunner::restore(const RulePlan& rule) {
   return worst;
 }
 
-Attempt<> RuleRunner::withdraw(const ObjectKey& key,
-                               const std::function<Attempt<bool>(const Owner&)>& goes) {
+Attempt<> RuleRunner::withdraw(const ObjectKey& key, const Goes& goes) {
   const Downstream& made = memory_.downstream.at(key);
   USHER_TRY(const Document actual, term_.writer.read(made.resource, key));
   const auto owner = Owner::of(actual.value());
@@ -231,9 +234,13 @@ Attempt<> RuleRunner::withdraw(const ObjectKey& key,
 }
 
 Attempt<> RuleRunner::withdraw(const RuleId& rule) {
+  return withdraw(rule, [](const Owner&) { return true; });
+}
+
+Attempt<> RuleRunner::withdraw(const RuleId& rule, const Goes& goes) {
   Attempt<> worst;
   for (const ObjectKey& key : made_by(rule)) {
-    keep_worst(worst, withdraw(key, [](const Owner&) { return true; }));
+    keep_worst(worst, withdraw(key, goes));
   }
   if (worst) memory_.rules.erase(rule);
   return worst;

@@ -130,6 +130,19 @@ bool says_the_same(Value a, Value b) {
          });
 }
 
+// The first field of `generate`, or of its foreach, that names another object than `old` did.
+std::optional<Node> changed_target(const Node& generate, Value old) {
+  for (const char* field : {"apiVersion", "kind", "namespace", "name", "clone", "cloneList"}) {
+    if (!says_the_same(old[field], generate.value()[field])) return generate[field];
+  }
+  const std::vector<Node> entries = generate["foreach"].items();
+  if (entries.size() != old["foreach"].size()) return generate["foreach"];
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    if (auto changed = changed_target(entries[i], old["foreach"].items()[i])) return changed;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Result<TargetNeeds> needs_of(const Policy& policy, const Catalog& catalog) {
@@ -162,17 +175,18 @@ Result<std::vector<Diagnostic>> check_generate_update(const Node& spec, Value ol
       if (std::ranges::any_of(old_spec["rules"].items(), was_renamed)) return refusal(rule["name"]);
       continue;
     }
+    // With a new target the rule lets go of what it made, so a new match deletes nothing.
+    if (const std::optional<Node> changed = changed_target(rule["generate"], old["generate"])) {
+      warnings.push_back(
+          {changed->where(),
+           "no synchronization will be performed to the old target resource upon policy updates"});
+      continue;
+    }
     for (const char* field : {"match", "exclude", "preconditions"}) {
       if (synchronizes(old) && synchronizes(rule.value()) &&
           !says_the_same(old[field], rule.value()[field])) {
         return refusal(rule[field]);
       }
-    }
-    for (const char* field : {"apiVersion", "kind", "namespace", "name", "clone", "cloneList"}) {
-      if (says_the_same(old["generate"][field], rule.value()["generate"][field])) continue;
-      warnings.push_back(
-          {rule["generate"][field].where(),
-           "no synchronization will be performed to the old target resource upon policy updates"});
     }
   }
   return warnings;
