@@ -120,7 +120,10 @@ class Walk {
   }
 
   const PatternNode& filled(const PatternNode& node) {
-    if (node.kind != Kind::kSlot) return node;
+    return node.kind == Kind::kSlot ? fill(node) : node;
+  }
+
+  [[gnu::noinline]] const PatternNode& fill(const PatternNode& node) {
     filled_.resize(slots_.size());
     if (!filled_[node.slot]) filled_[node.slot] = compile_filled(slots_[node.slot], node.place);
     return *filled_[node.slot];
@@ -186,9 +189,11 @@ class Walk {
     Pattern::Fit* skips = nullptr;
     for (std::size_t i = 0; i < node.fields.size(); ++i) {
       const Field& field = node.fields[i];
-      const Status status = field.wildcard
-                                ? match_wildcard(field, map)
-                                : match_field(field, field.key.name, map.find(field.key.name));
+      const Value* value = field.wildcard ? nullptr : map.find(field.key.name);
+      // Most of a typical pattern is about fields that are optional and absent.
+      if (value == nullptr && !field.wildcard && field.key.anchor == Anchor::kEquality) continue;
+      const Status status =
+          field.wildcard ? match_wildcard(field, map) : match_field(field, field.key.name, value);
       if (status == Status::kMet) continue;
       const bool may_go_on =
           status == Status::kSkipped && i < node.anchors && field.key.anchor != Anchor::kCondition;

@@ -1,4 +1,5 @@
 #include <charconv>
+#include <cstring>
 
 #include <fmt/core.h>
 #include <simdjson.h>
@@ -15,36 +16,65 @@ namespace dom = simdjson::dom;
 // only for inputs up to this size.
 constexpr std::size_t kLargestKeptParser = std::size_t{256} << 10;
 
-Value convert(dom::element element, bool unique_keys, Arena& arena) {
-  switch (element.type()) {
-    case dom::element_type::STRING:
-      return make_string(element.get_string().value_unsafe(), arena);
-    case dom::element_type::OBJECT: {
-      const dom::object object = element.get_object().value_unsafe();
-      ObjectBuilder out(arena, object.size());
-      for (const auto [key, value] : object) {
-        out.add(arena.copy(key), convert(value, unique_keys, arena));
-      }
-      return unique_keys ? out.build() : out.build_unique();
-    }
-    case dom::element_type::ARRAY: {
-      const dom::array array = element.get_array().value_unsafe();
-      ArrayBuilder out(arena, array.size());
-      for (const dom::element item : array) out.push(convert(item, unique_keys, arena));
-      return out.build();
-    }
-    case dom::element_type::INT64:
-      return Value::integer(element.get_int64().value_unsafe());
-    case dom::element_type::UINT64:
-    case dom::element_type::DOUBLE:
-      return Value::real(element.get_double().value_unsafe());
-    case dom::element_type::BOOL:
-      return Value::boolean(element.get_bool().value_unsafe());
-    case dom::element_type::NULL_VALUE:
-      break;
+// Copies simdjson's result into an arena.
+class Converter {
+ public:
+  // The strings of a document are no longer than its text.
+  Converter(std::size_t text_size, bool unique_keys, Arena& arena)
+      : text_(arena.allocate<char>(text_size + kChunk)), unique_keys_(unique_keys), arena_(arena) {}
+
+  [[gnu::always_inline]] Value convert(dom::element element) {
+    if (element.is_string()) return Value::string(keep(element.get_string().value_unsafe()));
+    if (element.is_object()) return convert(element.get_object().value_unsafe());
+    return convert_other(element);
   }
-  return {};
-}
+
+ private:
+  // Copying in whole chunks spares a call for each short string. simdjson pads its buffer.
+  static constexpr std::size_t kChunk = 32;
+  static_assert(kChunk <= simdjson::SIMDJSON_PADDING);
+
+  std::string_view keep(std::string_view text) {
+    char* const start = text_;
+    std::memcpy(start, text.begin(), kChunk);
+    if (text.size() > kChunk) std::memcpy(start, text.begin(), text.size());
+    text_ += text.size();
+    return {start, text.size()};
+  }
+
+  Value convert(dom::object object) {
+    ObjectBuilder out(arena_, object.size());
+    for (auto at = object.begin(), end = object.end(); at != end; ++at) {
+      const std::string_view key = keep(at.key());
+      out.add(key, convert(at.value()));
+    }
+    return unique_keys_ ? out.build() : out.build_unique();
+  }
+
+  [[gnu::noinline]] Value convert_other(dom::element element) {
+    switch (element.type()) {
+      case dom::element_type::ARRAY: {
+        const dom::array array = element.get_array().value_unsafe();
+        ArrayBuilder out(arena_, array.size());
+        for (const dom::element item : array) out.push(convert(item));
+        return out.build();
+      }
+      case dom::element_type::INT64:
+        return Value::integer(element.get_int64().value_unsafe());
+      case dom::element_type::UINT64:
+      case dom::element_type::DOUBLE:
+        return Value::real(element.get_double().value_unsafe());
+      case dom::element_type::BOOL:
+        return Value::boolean(element.get_bool().value_unsafe());
+      default:
+        return {};
+    }
+  }
+
+  char* text_;
+  const bool unique_keys_;
+  Arena& arena_;
+};
 
 // simdjson refuses an integer past 64 bits, which is how Go writes a double such as 1e20. This
 // respells each as a decimal.
@@ -84,7 +114,7 @@ Result<Value> parse_with(dom::parser& parser, std::string_view text, bool unique
   if (error != simdjson::SUCCESS) {
     return fail(fmt::format("invalid JSON: {}", simdjson::error_message(error)));
   }
-  return convert(root, unique_keys, arena);
+  return Converter(text.size(), unique_keys, arena).convert(root);
 }
 
 Result<Value> parse(std::string_view text, bool unique_keys, Arena& arena) {

@@ -1,0 +1,46 @@
+#include "engine/value/json.h"
+
+#include "tests/support/testing.h"
+
+namespace usher {
+namespace {
+
+using testing::must;
+
+TEST_CASE("JSON is read exactly") {
+  const auto [text, want] = GENERATE(table<std::string_view, std::string_view>({
+      {" 7 ", "7"},
+      {"null", "null"},
+      {R"("")", R"("")"},
+      {R"({ "a" : "b" , "" : [ true , false , null ] } )", R"({"a":"b","":[true,false,null]})"},
+      {R"({"a\"": "\\", "b": "c", "\u00e9": "\ud83d\ude00"})", R"({"a\"":"\\","b":"c","é":"😀"})"},
+      {R"({"a": 1, "b": 2, "a": 3})", R"({"a":3,"b":2})"},
+      {"[9223372036854775807, -9223372036854775808]", "[9223372036854775807,-9223372036854775808]"},
+      {"[100000000000000000000, 1.5e3, -0.25]", "[100000000000000000000,1500,-0.25]"},
+  }));
+  Arena arena;
+  CHECK(to_json(must(parse_json(text, arena))) == want);
+}
+
+TEST_CASE("what is not one JSON value is refused") {
+  const std::string_view text =
+      GENERATE("", " ", "1,2", "1]", "1],[2", "1] [2", "{} {}", "[1,]", "[,1]", "[1 2]", "{", "[1}",
+               "{]", R"({"a"})", R"({"a":})", R"({"a":1,})", R"({a:1})", R"({"a" 1})", R"("open)",
+               R"("a"b)", R"("\x")", R"("\ud83d")", "\"\n\"", "\"\xFF\"", "nul", "nullx", "truee",
+               "01", "1.", "-", "+1", "1e", "1e999", "1x", "word");
+  CAPTURE(text);
+  Arena arena;
+  CHECK_THAT(testing::error_of(parse_json(text, arena)), Catch::StartsWith("invalid JSON"));
+}
+
+TEST_CASE("JSON nests as deep as YAML does, and no deeper") {
+  const auto nested = [](std::size_t depth) {
+    return std::string(depth, '[') + std::string(depth, ']');
+  };
+  Arena arena;
+  CHECK(parse_json(nested(511), arena).has_value());
+  CHECK_THAT(testing::error_of(parse_json(nested(100'000), arena)), Catch::Contains("512 deep"));
+}
+
+}  // namespace
+}  // namespace usher
