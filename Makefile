@@ -17,11 +17,23 @@ demo: build
 	@scripts/install-packages demo
 	@scripts/demo
 
-# The CPU that a review costs, against a server that only reads it.
-bench: build
+# What a review costs beside a bare TLS server, OPA and Kyverno's CLI, and behind an API server.
+bench: build-all
 	@scripts/install-packages test
-	cmake --build --preset release -j $(JOBS) --target floor
-	$(PYTHON) benchmarks/review_cost.py $(ARGS)
+	$(WITH_PROGRAMS) $(PYTHON) benchmarks/review_cost.py $(ARGS)
+	$(WITH_PROGRAMS) $(PYTHON) benchmarks/create_latency.py
+
+# Ten minutes at 500 connections while policies change.
+soak: build-all
+	@scripts/install-packages test
+	$(WITH_PROGRAMS) $(PYTHON) benchmarks/soak.py $(ARGS)
+
+# Each libFuzzer target for ten minutes, under ASan and UBSan.
+fuzz:
+	@scripts/install-packages build sanitize test
+	cmake --preset asan
+	cmake --build --preset asan -j $(JOBS) --target fuzzers
+	$(PYTHON) tests/fuzz/run.py --jobs $(JOBS) $(ARGS)
 
 install: build
 	cmake --install build --prefix $(PREFIX) --strip
@@ -56,6 +68,16 @@ live live-sample: build
 faults faults-short: build
 	@scripts/install-packages test
 	$(WITH_PROGRAMS) USHER_KILLS=$(if $(filter faults,$@),20,4) $(PYTHON) -m pytest -rs -s tests/e2e/faults.py
+
+# Sixteen clients race for unique routes through three replicas, which are then killed: 200 rounds, or 20.
+race race-short: build
+	@scripts/install-packages test
+	$(WITH_PROGRAMS) USHER_ROUNDS=$(if $(filter race,$@),200,20) $(PYTHON) -m pytest -rs -s tests/e2e/race.py
+
+# The cost of a unique check from 100 to 10,000 Ingresses, beside the apiCall form.
+bench-unique: build
+	@scripts/install-packages test
+	$(WITH_PROGRAMS) $(PYTHON) benchmarks/unique_cost.py $(ARGS)
 
 # Two minutes with 1,000 generated objects, in which usher may write only its Leases.
 quiet: build

@@ -268,10 +268,12 @@ class Replica {
   }
 
   void stand_for_election(const std::stop_token& stop) {
+    Arena arena;
     const cluster::Election election{
         .ns = install_.ns,
         .lease = install_.leader_lease(),
-        .identity = fmt::format("{}_{:08x}", options_.replica_id, std::random_device{}())};
+        .identity = fmt::format("{}_{:08x}", options_.replica_id, std::random_device{}()),
+        .labels = Document::copy_of(install_.labels(arena))};
     run_election(cluster_.api, election, stop,
                  [this](const std::stop_token& term) { run_together(leader_tasks_, term); });
   }

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include <semaphore.h>
+#include <sys/resource.h>
 
 #include "cli/files.h"
 #include "cli/version.h"
@@ -27,6 +28,14 @@ void catch_signals() {
   sigaction(SIGTERM, &action, nullptr);
   sigaction(SIGINT, &action, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
+}
+
+// The usual soft limit, 1,024, is below the server's own on connections.
+void allow_many_files() {
+  rlimit files{};
+  if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
 }
 
 bool signal_within_a_second() {
@@ -90,6 +99,7 @@ std::string ServingTls::ca_bundle() const {
 Result<void> serve_until_signal(const ServeOptions& options, webhook::Hooks hooks, ServingTls& tls,
                                 const ServingEvents& events) {
   catch_signals();
+  allow_many_files();
   build_info.with({version()}).set(1);
   auto endpoints =
       std::make_unique<webhook::Endpoints>(std::move(hooks), options.registration.audit_only);

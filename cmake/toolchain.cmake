@@ -22,6 +22,11 @@ if(USHER_SANITIZE)
   add_compile_options(-fsanitize=${USHER_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${USHER_SANITIZE})
 endif()
+# One build serves both the tests under AddressSanitizer and the fuzzers.
+if(USHER_SANITIZE MATCHES "address")
+  set(USHER_FUZZ ON)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
 
 # The base directory makes paths relative, so that every clone shares one cache.
 find_program(USHER_CCACHE ccache)

@@ -19,6 +19,8 @@ namespace {
 
 // Parsing more than this would hold up the other connections of an I/O thread.
 constexpr std::size_t kLargestInlineBody = std::size_t{256} << 10;
+// Evaluation that takes longer than this leaves the I/O thread too.
+constexpr auto kTurnOnIoThread = std::chrono::milliseconds(2);
 // Lanes that are not a policy's. No policy's key has a space.
 constexpr const char* kLargeLane = "large bodies";
 constexpr const char* kCheckLane = "policy checks";
@@ -100,9 +102,10 @@ class Review : public std::enable_shared_from_this<Review> {
 
   void start() {
     if (exchange_->request().body.size() <= kLargestInlineBody) {
+      turn_ends_ = Clock::now() + kTurnOnIoThread;
       return guarded([this] { begin(); });
     }
-    on_pool(kLargeLane, deadline_, [this](bool admitted) {
+    as_long_work(kLargeLane, [this](bool admitted) {
       admitted ? begin() : send({.status = 503, .body = "too many large reviews are waiting\n"});
     });
   }
@@ -122,11 +125,30 @@ class Review : public std::enable_shared_from_this<Review> {
     }
   }
 
-  void on_pool(std::string lane, Clock::time_point latest, std::function<void(bool)> step) {
-    reviewer_.pool.submit(std::move(lane), latest,
-                          [self = shared_from_this(), step = std::move(step)](bool admitted) {
-                            self->guarded([&] { step(admitted); });
-                          });
+  using Step = std::function<void(bool admitted)>;
+
+  void submit(Pool& pool, std::string lane, Clock::time_point latest, Step step) {
+    turn_ends_.reset();
+    pool.submit(std::move(lane), latest,
+                [self = shared_from_this(), step = std::move(step)](bool admitted) {
+                  self->guarded([&] { step(admitted); });
+                });
+  }
+
+  void on_pool(std::string lane, Clock::time_point latest, Step step) {
+    submit(reviewer_.pool, std::move(lane), latest, std::move(step));
+  }
+
+  // Work that began just before its deadline would be wasted, so it waits for half its time at
+  // most.
+  void as_long_work(std::string lane, Step step) {
+    submit(reviewer_.long_work, std::move(lane), received_ + route_.timeout / 2, std::move(step));
+  }
+
+  bool out_of_time() {
+    const Clock::time_point now = Clock::now();
+    overran_turn_ = turn_ends_ && now > *turn_ends_;
+    return overran_turn_ || shed_ || now > deadline_;
   }
 
   void begin() {
@@ -138,7 +160,7 @@ class Review : public std::enable_shared_from_this<Review> {
     environment_.lookup = &lookup_;
     environment_.key_holders = reviewer_.hooks.key_holders;
     environment_.ambient = {std::chrono::system_clock::now(), random_seed(), snapshot_->registry};
-    environment_.budget.out_of_time = [this] { return Clock::now() > deadline_; };
+    environment_.budget.out_of_time = [this] { return out_of_time(); };
     evaluation_.emplace(*snapshot_->policies, request_, environment_, arena());
     if (snapshot_->is_exempt && snapshot_->is_exempt(evaluation_->request())) return finish();
     pending_ = evaluation_->candidates(rule_type());
@@ -191,9 +213,19 @@ class Review : public std::enable_shared_from_this<Review> {
       pending_ = pending_.subspan(1);
       if (!on_route(policy)) continue;
       if (may_block(policy)) return run_on_pool(policy);
-      run(policy);
+      if (!run(policy)) return run_as_long_work(policy);
     }
     conclude();
+  }
+
+  // When there is no room, each rule that is not brief gives an error under its failure policy.
+  void run_as_long_work(const Policy& policy) {
+    as_long_work(policy.key(), [this, &policy](bool admitted) {
+      shed_ = !admitted;
+      run(policy);
+      shed_ = false;
+      run_policies();
+    });
   }
 
   void run_on_pool(const Policy& policy) {
@@ -238,11 +270,21 @@ class Review : public std::enable_shared_from_this<Review> {
     verdict_.name_is_taken = true;
   }
 
-  void run(const Policy& policy) {
+  // False, with nothing done, when the turn on the I/O thread ended first.
+  bool run(const Policy& policy) {
+    if (out_of_time() && overran_turn_) return false;
     RuleResults& results = scratch_->results;
     const std::size_t earlier = results.size();
-    scratch_->policies.push_back(&policy);
+    const Value object = evaluation_->request().object;
     mutating() ? evaluation_->mutate(policy, results) : evaluation_->validate(policy, results);
+    if (overran_turn_) {
+      results.resize(earlier);
+      resumed_ = request_;
+      resumed_.object = object;
+      evaluation_.emplace(*snapshot_->policies, resumed_, environment_, arena());
+      return false;
+    }
+    scratch_->policies.push_back(&policy);
     for (const RuleResult& result : std::span(results).subspan(earlier)) {
       if (result.outcome == Outcome::kFail || result.outcome == Outcome::kError) {
         note_failure(result);
@@ -251,6 +293,7 @@ class Review : public std::enable_shared_from_this<Review> {
       }
     }
     if (!reviewer_.hooks.on_answered) results.clear();
+    return true;
   }
 
   void note_failure(const RuleResult& result) {
@@ -396,11 +439,15 @@ class Review : public std::enable_shared_from_this<Review> {
   std::shared_ptr<Exchange> exchange_;  // null once answered
   const Clock::time_point received_;
   const Clock::time_point deadline_;
+  std::optional<Clock::time_point> turn_ends_;  // set while on the I/O thread
+  bool overran_turn_ = false;
+  bool shed_ = false;
 
   std::unique_ptr<Scratch> scratch_;
   ReviewLookup lookup_;
   std::unique_ptr<KeyClaims> claims_;  // made for the first unique rule
   kube::Request request_;
+  kube::Request resumed_;  // the same with its mutations so far, after a policy was undone
   Environment environment_;
   std::optional<Evaluation> evaluation_;
   std::span<const Policy* const> pending_;

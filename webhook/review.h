@@ -13,11 +13,14 @@ struct Reviewer {
   Hooks hooks;
   // Allow everything unchanged, and only log and count what would have happened.
   bool audit_only = false;
-  Pool pool;
+  Pool pool;  // for what waits on the network
+  // For what only computes, where more threads would make each of them late. Its jobs submit to
+  // `pool`, so it ends first.
+  Pool long_work{{.running = 4, .running_in_lane = 2}};
 };
 
 // Answers the AdmissionReview in `exchange`. It begins on this thread and moves to the pool before
-// anything that may block, so the answer may come after this returns.
+// anything that may block or take long, so the answer may come after this returns.
 void review(Reviewer& reviewer, const Route& route, std::shared_ptr<const Snapshot> snapshot,
             std::shared_ptr<Exchange> exchange);
 

@@ -43,6 +43,8 @@ constexpr std::size_t kInputSize = std::size_t{16} << 10;
 constexpr auto kSweepPeriod = 100ms;
 // In a drain, a connection that has been quiet for this long has no request on its way.
 constexpr auto kQuietInDrain = 500ms;
+// Every time limit while clients wait for a place, so that slow ones cannot keep them out.
+constexpr std::chrono::milliseconds kPatienceWhenCrowded = 2s;
 // How long a refused client may go on sending, so that it reads our answer and not a reset.
 constexpr auto kLinger = 5s;
 
@@ -98,6 +100,7 @@ struct Shared {
   const ServerOptions options;
   std::atomic<std::size_t> bytes_in_flight{0};
   std::atomic<std::size_t> connections{0};
+  std::atomic<bool> crowded{false};
   std::atomic<bool> shedding{false};
   std::atomic<bool> draining{false};
 };
@@ -147,7 +150,8 @@ class Connection final : public Exchange, public std::enable_shared_from_this<Co
   // Enforces the time limit of the phase.
   void check(Clock::time_point now) {
     const auto waited = now - since_;
-    const ServerOptions& options = shared_.options;
+    ServerOptions options = shared_.options;
+    if (shared_.crowded) options.idle_timeout = options.io_timeout = kPatienceWhenCrowded;
     Error ignored;
     switch (phase_) {
       case Phase::kIdle:
@@ -452,7 +456,8 @@ class Server::State {
 
   void await_clients(Listener& listener) {
     if (!listener.acceptor.is_open()) return;
-    if (accept_waiting(listener)) {
+    shared_.crowded = !accept_waiting(listener);
+    if (!shared_.crowded) {
       return listener.acceptor.async_wait(
           Acceptor::wait_read, [this, &listener](const Error&) { await_clients(listener); });
     }

@@ -31,6 +31,16 @@ kube::Request with_parent_kind(kube::Request request, const Lookup* lookup, Aren
   return request;
 }
 
+// A quick proof, by first letters, that spares a Pod the matching of most autogen rules.
+bool is_for_other_kinds(const Rule& rule, std::string_view kind) {
+  const auto differs = [kind](const match::Interest& interest) {
+    const std::string& named = interest.kind.kind;
+    return !named.empty() && named[0] != '*' && named[0] != '?' && !kind.starts_with(named[0]);
+  };
+  return rule.is_autogen() && !rule.interests.empty() &&
+         std::ranges::all_of(rule.interests, differs);
+}
+
 Result<bool> rule_matches(const Policy& policy, const Rule& rule, RequestVariables& request) {
   if (!policy.ns.empty() && policy.ns != request.request().ns) {
     if (Trace* trace = request.trace()) {
@@ -107,6 +117,8 @@ class Evaluation::Runner {
   void run(const Policy& policy, RuleType type, const Rule* only, RuleResults& results) {
     for (const Rule& rule : policy.rules) {
       if (rule.type != type || (only != nullptr && only != &rule)) continue;
+      if (environment_.trace == nullptr && is_for_other_kinds(rule, variables.request().kind.kind))
+        continue;
       const Trace::Section section(environment_.trace, rule.name, TraceStep::Kind::kRule);
       const auto matched = rule_matches(policy, rule, variables);
       if (matched && !*matched) continue;
@@ -128,17 +140,19 @@ class Evaluation::Runner {
                    RuleResults& results) {
     // Where the action cannot be told, the stricter one leaves the matter to failurePolicy.
     const auto action = rule.program->actions.choose(variables);
-    const RuleResult blank{
-        .policy = &policy, .rule = &rule, .action = action.value_or(FailureAction::kEnforce)};
+    const auto blank = [&] {
+      return RuleResult{
+          .policy = &policy, .rule = &rule, .action = action.value_or(FailureAction::kEnforce)};
+    };
     const auto add_error = [&](std::string message) {
-      set_outcome(results.emplace_back(blank), Outcome::kError, std::move(message));
+      set_outcome(results.emplace_back(blank()), Outcome::kError, std::move(message));
     };
     if (!matched) return add_error(matched.error().message);
     if (!action) return add_error(action.error().message);
     if (policy.fault) return add_error("the policy does not compile: " + to_string(*policy.fault));
     try {
       arena_.set_budget(environment_.budget);
-      run_rule(blank, results);
+      run_rule(blank(), results);
     } catch (const BudgetExceeded& exceeded) {
       add_error(exceeded.what());
     }

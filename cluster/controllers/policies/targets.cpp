@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "engine/kube/wildcard.h"
+#include "engine/policy/unique.h"
 #include "engine/value/text.h"
 
 namespace usher::cluster {
@@ -30,6 +31,7 @@ class NeedsFinder {
   Result<TargetNeeds> find() {
     for (const Rule& rule : policy_.rules) {
       if (rule.is_autogen()) continue;
+      if (is_unique(rule)) add_watches(rule);
       if (rule.type == RuleType::kGenerate) {
         for (const Node& pattern : generate_patterns(rule.source["generate"])) {
           USHER_CHECK(add_generate(rule, pattern));
@@ -98,6 +100,16 @@ class NeedsFinder {
       if (source.value().size() > 0) need({"get"}, *resource, source);
     }
     return {};
+  }
+
+  void add_watches(const Rule& rule) {
+    for (const match::Interest& interest : rule.interests) {
+      for (const Resource& resource : catalog_.matching(interest.kind)) {
+        for (const char* verb : {"get", "list", "watch"}) {
+          needs_.accesses.push_back({verb, resource, resource.namespaced ? policy_.ns : "", ""});
+        }
+      }
+    }
   }
 
   Result<void> add_mutate_target(const Node& target) {

@@ -1,0 +1,76 @@
+"""Seeds each libFuzzer target and runs it. Corpora, logs and failing inputs stay in build/asan/fuzz."""
+
+import argparse
+import hashlib
+import json
+import os
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent.parent
+SUITES = Path(os.environ.get("USHER_SUITES", ROOT.parent / "shared" / "suites"))
+BUILD = ROOT / "build" / "asan"
+WORK = BUILD / "fuzz"
+SCALARS = ["1.5Gi", "-12e-3", "1h30m", "1.2.3-rc.1+b", "corp.example:5000/a/b:1@sha256:" + "a" * 64, "a=b,c in (d),!e",
+           "*/5 0-3 1,2 JAN MON", "@every 90m", "2024-02-29T10:00:00.5+01:00", "2027-01-31T180000Z", "1w2d",
+           "/apis/apps/v1/namespaces/a/deployments/b?limit=1", "https://[::1]:8443/a?b", "/mutate/fail/a/b?timeout=9s",
+           ">=1Gi & <2Gi | a*   1500Mi            ", "apps/v1/Deployment/scale"]
+
+
+def policies(*folders):
+    texts = (path.read_text() for folder in folders for path in sorted(folder.rglob("*.yaml")))
+    return [text for text in texts if re.search(r"^kind: \w*Policy$", text, re.M) and "kyverno.io/" in text]
+
+
+def seeds():
+    """From the project's own files, and the public suites where they are at hand."""
+    library = policies(ROOT / "policies", SUITES / "policies")
+    reviews = [path.read_text() for path in (ROOT / "examples/reviews").iterdir()]
+    cel_spec = SUITES / "cel-spec.jsonl"
+    return {
+        "documents": [*library[::20], *reviews, "[{op: move, from: /spec/containers/0, path: /a/-}]\n---\n&a {<<: {}}"],
+        "jmespath": [*(ROOT / "tests/engine/jmespath/kyverno_answers.txt").read_text().replace("\t", "\n").splitlines(),
+                     *re.findall(r"\{\{(.*?)\}\}", "".join(library).replace("request.object.", ""))],
+        "cel": [*re.findall(r"expression: \"?(.{9,}?)\"?\n", "".join(library)),
+                *(json.loads(line)["expr"] for line in (cel_spec.open() if cel_spec.exists() else ()))],
+        "scalars": SCALARS,
+        # Without comments and descriptions, which would take most of the mutations.
+        "policy": [re.sub(r"(?m)^\s*#.*\n|^  annotations:\n(    .*\n)*", "", text) for text in library],
+        "review": reviews,
+    }
+
+
+def fuzz(name, inputs, seconds):
+    corpus = WORK / name
+    corpus.mkdir(parents=True, exist_ok=True)
+    for text in inputs:
+        (corpus / hashlib.sha1(text.encode()).hexdigest()).write_text(text)
+    log = WORK / f"{name}.log"
+    with log.open("w") as output:
+        done = subprocess.run(
+            [BUILD / "tests" / f"fuzz_{name}", corpus, f"-max_total_time={seconds}", "-timeout=25", "-max_len=16384",
+             f"-artifact_prefix={WORK}/{name}-"],
+            stderr=output, env={**os.environ, "USHER_FUZZ_POLICIES": str(WORK / "policies.yaml")})
+    last = log.read_text(errors="replace").splitlines()[-1]
+    print(f"{name}: {last}" if done.returncode == 0 else f"{name} FAILED: see {log}", flush=True)
+    return done.returncode == 0
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help="default: every target")
+    parser.add_argument("--seconds", type=int, default=600, help="for each")
+    parser.add_argument("--jobs", type=int, default=1)
+    args = parser.parse_args()
+    inputs = seeds()
+    WORK.mkdir(parents=True, exist_ok=True)
+    (WORK / "policies.yaml").write_text("\n---\n".join(policies(ROOT / "policies", SUITES / "policies/pod-security")))
+    with ThreadPoolExecutor(args.jobs) as pool:
+        return not all(list(pool.map(lambda name: fuzz(name, inputs[name], args.seconds), args.names or inputs)))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
