@@ -9,6 +9,7 @@
 #include "cli/console.h"
 #include "cli/manifests.h"
 #include "cli/offline_cluster.h"
+#include "engine/policy/key_index.h"
 
 namespace usher::cli {
 namespace {
@@ -59,14 +60,23 @@ Result<Impact> on_manifests(const Options& options, const Comparison& comparison
   USHER_TRY(const auto cluster, OfflineCluster::load(options.cluster_resources));
   const OfflineCluster manifests(resources);
   const auto& namespaces = options.clusters.namespaces;
+  const std::string default_namespace = namespaces.empty() ? "default" : namespaces[0];
+  // The manifests stand for what is running, so each holds its unique keys against the others.
+  ListedKeys keys(*cluster);
+  for (const Node& resource : resources) {
+    Arena arena;
+    const Value object = manifests.placed(resource.value(), default_namespace, arena);
+    keys.store(comparison.before(), object);
+    keys.store(comparison.after(), object);
+  }
   const Environment environment{.lookup = cluster.get(),
-                                .ambient = {.now = std::chrono::system_clock::now()}};
+                                .ambient = {.now = std::chrono::system_clock::now()},
+                                .key_holders = &keys};
   Impact impact{.compared = resources.size()};
   if (resources.empty()) impact.not_checked.insert({"", "manifests", "none was found"});
   for (const Node& resource : resources) {
     Arena arena;
-    const Value object =
-        manifests.placed(resource.value(), namespaces.empty() ? "default" : namespaces[0], arena);
+    const Value object = manifests.placed(resource.value(), default_namespace, arena);
     impact.add({"", std::string(kube::namespace_of(object)), owner_among(manifests, object)},
                object, comparison.compare(object, environment, arena));
   }

@@ -11,6 +11,7 @@
 #include "cli/offline_cluster.h"
 #include "engine/context/trace.h"
 #include "engine/policy/evaluation.h"
+#include "engine/policy/key_index.h"
 #include "engine/value/build.h"
 
 namespace usher::cli {
@@ -79,11 +80,19 @@ class Runner {
       : scenario_(scenario),
         set_(scenario.policies.policies, scenario.policies.exceptions),
         cluster_(cluster),
+        lookup_(scenario.live != nullptr ? *scenario.live : cluster),
+        keys_(lookup_),
         arena_(arena) {}
 
   CheckedResource check(const Node& resource) {
     review_.reset();
-    return check(resource, cluster_.placed(resource.value(), scenario_.default_namespace, arena_));
+    CheckedResource checked =
+        check(resource, cluster_.placed(resource.value(), scenario_.default_namespace, arena_));
+    const auto refuses = [](const PolicyPass& pass) {
+      return std::ranges::any_of(pass.results, &RuleResult::blocks);
+    };
+    if (std::ranges::none_of(checked.passes, refuses)) keys_.store(set_, checked.after);
+    return checked;
   }
 
   CheckedResource replay(const Node& review) {
@@ -177,10 +186,11 @@ class Runner {
     }
     const RuleVariables supplied(scenario_.values, policy.name, request.kind.kind, variables);
     const Environment environment{
-        .lookup = scenario_.live != nullptr ? scenario_.live : &cluster_,
+        .lookup = &lookup_,
         .supplied = &supplied,
         .ambient = {.now = std::chrono::system_clock::now(), .random_seed = random_()},
-        .trace = pass.trace.get()};
+        .trace = pass.trace.get(),
+        .key_holders = &keys_};
     Evaluation evaluation(set_, request, environment, arena_);
     switch (pass.type) {
       case RuleType::kValidate:
@@ -238,6 +248,8 @@ class Runner {
   const Scenario& scenario_;
   PolicySet set_;
   ScenarioCluster& cluster_;
+  const Lookup& lookup_;
+  ListedKeys keys_;
   Arena& arena_;
   std::mt19937_64 random_{std::random_device()()};
   std::set<const Rule*> excused_;

@@ -36,6 +36,8 @@ class Comparison {
   Comparison(const PolicyFiles& before, const PolicyFiles& after,
              const std::vector<std::shared_ptr<const PolicyException>>& stored = {});
 
+  const PolicySet& before() const { return before_; }
+  const PolicySet& after() const { return after_; }
   // The rules whose kinds are worth reading.
   const std::vector<const Rule*>& rules() const { return rules_; }
   // Rules that have changed, and of which the creation of an object by nobody tells nothing.

@@ -85,7 +85,11 @@ RemoteCluster::RemoteCluster(const ClusterOptions& options, std::string name,
       name_(std::move(name)),
       api_(api),
       catalog_(catalog),
-      lookup_(api, catalog, options.allowed_hosts) {}
+      lookup_(api, catalog, options.allowed_hosts),
+      keys_(lookup_, [this](const cluster::Resource& resource, const std::string& ns,
+                            const std::function<void(Value)>& visit) {
+        return to_result(read(resource, ns, visit));
+      }) {}
 
 Result<std::unique_ptr<RemoteCluster>> RemoteCluster::connect(const ClusterOptions& options,
                                                               const std::string& context) {
@@ -235,10 +239,11 @@ void RemoteCluster::for_each_object(std::span<const Rule* const> rules,
   }
 }
 
-Environment RemoteCluster::environment() const {
+Environment RemoteCluster::environment() {
   return {.lookup = &lookup_,
           .ambient = {.now = std::chrono::system_clock::now(),
-                      .registry = settings_ ? settings_->registry : kube::RegistryDefaults()}};
+                      .registry = settings_ ? settings_->registry : kube::RegistryDefaults()},
+          .key_holders = &keys_};
 }
 
 bool RemoteCluster::is_exempt(Value object) const {

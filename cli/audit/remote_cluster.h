@@ -12,6 +12,7 @@
 #include "cli/command.h"
 #include "cluster/controllers/config/settings.h"
 #include "engine/context/environment.h"
+#include "engine/policy/key_index.h"
 
 namespace usher::cli {
 
@@ -46,7 +47,7 @@ class RemoteCluster {
   // Gives each object of the kinds that `rules` may match, once, a page at a time. It lives until
   // `visit` returns, and so does whatever the lookup has given until then.
   void for_each_object(std::span<const Rule* const> rules, const std::function<void(Value)>& visit);
-  Environment environment() const;
+  Environment environment();
   const Lookup& lookup() const { return lookup_; }
   // Whether the engine's settings keep this object's requests from every policy.
   bool is_exempt(Value object) const;
@@ -70,6 +71,7 @@ class RemoteCluster {
   const cluster::Api api_;
   const std::shared_ptr<const cluster::Catalog> catalog_;
   RemoteLookup lookup_;
+  ListedKeys keys_;
   // Of the usher or Kyverno that runs there, if one is found.
   std::vector<std::string> exception_namespaces_{"*"};
   std::optional<cluster::Settings> settings_;

@@ -1,6 +1,7 @@
 """validate.unique in a cluster: the index, the claims and the fence. race.py adds replicas and kills."""
 
 import json
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -182,9 +183,15 @@ def test_a_claim_expires_and_a_write_that_lands_later_still_can_be_mended(cluste
     eventually(lambda: shop.reported()["second"] == "pass")
 
 
-def test_duplicates_from_before_the_policy_are_reported_and_can_be_mended(cluster, shop):
+def test_duplicates_from_before_the_policy_are_reported_and_can_be_mended(cluster, shop, usher):
     for name, path in (("one", "/a"), ("two", "/a"), ("alone", "/b")):
         shop.create(name, path)
+    target = (f"--kubeconfig={cluster.kubeconfig}", f"--namespace={shop.name}")
+    for command in (("scan", GOLDEN), ("apply", GOLDEN, "--cluster")):
+        done = subprocess.run([usher, *command, *target], capture_output=True, text=True)
+        assert done.returncode == 1, done.stderr
+        assert [f"Ingress {shop.name}/{name}" in done.stdout for name in ("one", "two", "alone")] == [True, True, False]
+
     cluster.apply_policies(GOLDEN)
     eventually(lambda: shop.reported() == {"one": "fail", "two": "fail", "alone": "pass"})
     shop.update("one", "/a", team="shop")

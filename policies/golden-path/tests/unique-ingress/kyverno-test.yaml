@@ -37,3 +37,13 @@ values:
 results:
   - {policy: unique-ingress, rule: route-is-free, resources: [cart, old-a], result: pass}
   - {policy: unique-ingress, rule: route-is-free, resources: [blog, old-b], result: fail}
+---
+apiVersion: cli.kyverno.io/v1alpha1
+kind: Test
+metadata:
+  name: unique-ingress-together
+policies: [../../unique-ingress.yaml]
+resources: [together.yaml]
+results:
+  - {policy: unique-ingress, rule: route-is-free, resources: [first, third], result: pass}
+  - {policy: unique-ingress, rule: route-is-free, resources: [second], result: fail}
