@@ -39,22 +39,25 @@ spec:
               context:
                 - name: written
                   variable:
-                    jmesPath: element.image.reference || element.image
+                    jmesPath: element.image
                 # The first step of a name is a host only if it has a dot or a port, or is localhost.
-                - name: withHost
+                - &withHost
+                  name: withHost
                   variable:
                     jmesPath: >-
                       regex_match('^([^/]*[.:][^/]*|localhost)/', written) && written || join('/', ['docker.io', written])
-                - name: inFull
+                - &inFull
+                  name: inFull
                   variable:
                     jmesPath: >-
                       regex_replace_all('^docker[.]io/([^/]+)$', regex_replace_all('^index[.]docker[.]io/', withHost, 'docker.io/'),
                                         'docker.io/library/$1')
                 # The host becomes a step of the path, where a colon cannot stand.
-                - name: mirrored
+                - &mirrored
+                  name: mirrored
                   variable:
                     jmesPath: join('/', [settings.registry, regex_replace_all('^([^/:]+):([0-9]+/)', inFull, '$1-$2')])
-              preconditions:
+              preconditions: &isPublic
                 all:
                   - key: "{{ starts_with(written, join('', [settings.registry, '/'])) || contains(kept, written) }}"
                     operator: Equals
@@ -74,7 +77,12 @@ spec:
               spec:
                 ephemeralContainers: *rewritten
           - list: request.object.spec.volumes[?image.reference] || `[]`
-            <<: *rewriting
+            context:
+              - {name: written, variable: {jmesPath: element.image.reference}}
+              - *withHost
+              - *inFull
+              - *mirrored
+            preconditions: *isPublic
             patchStrategicMerge:
               spec:
                 volumes:
