@@ -55,8 +55,8 @@ class Track:
         if shape == "update":
             self.api.patch("Ingress", f"mover-{index}", {"spec": ingress(name, host)["spec"]}, namespace)
         elif shape == "overlap":  # any two of these share a path, and no path is in all
-            paths = ["/a", "/b", "/c"] * 2
-            self.api.create(ingress(name, host, *paths[index % 3:][:2]), namespace)
+            shared = (["/a", "/b", "/c"] * 2)[index % 3:][:2]
+            self.api.create(ingress(name, host, f"/{index}", *shared, f"/z{index}"), namespace)
         elif shape == "handover":
             self.api.create(ingress(name, self.host("handover")), namespace)
             self.holder = name, namespace

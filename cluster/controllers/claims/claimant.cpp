@@ -1,6 +1,7 @@
 #include "cluster/controllers/claims/claimant.h"
 
 #include <algorithm>
+#include <future>
 
 #include <fmt/core.h>
 
@@ -18,6 +19,7 @@ constexpr auto kPatience = 1500ms;
 constexpr Backoff kPolling{10ms, 250ms};
 constexpr auto kReleaseTimeout = 5s;
 constexpr int kReleaseTries = 5;
+constexpr std::size_t kMostAtOnce = 8;
 
 // When an apply finds that its object has just been made, the API server goes on to update it.
 bool is_server_side_apply(Value object) {
@@ -77,10 +79,8 @@ class Claimant final : public KeyClaims {
     name_is_taken_ = name_is_taken_ || creates_what_exists(keys, request, mine);
     if (name_is_taken_) return found;
 
-    // All reviews take keys in one order, so of two that want the same ones, one gets them all.
-    for (const std::string& key : question.keys) {
-      USHER_TRY(std::optional<KeyConflict> conflict, take(keys, key, mine));
-      if (!conflict) continue;
+    USHER_TRY(std::optional<KeyConflict> conflict, take_all(keys, question.keys, mine));
+    if (conflict) {
       count("refused");
       return Conflicts{*std::move(conflict)};
     }
@@ -132,6 +132,48 @@ class Claimant final : public KeyClaims {
   static tl::unexpected<Diagnostic> unreadable(Value lease) {
     return fail(fmt::format("the Lease {} is not in a format that this release knows",
                             kube::name_of(lease)));
+  }
+
+  // A review that waits for a key holds only keys that sort before it. So no two wait for each
+  // other, and of those that want the same keys, one gets them all.
+  Result<std::optional<KeyConflict>> take_all(const WatchedKeys& keys,
+                                              std::span<const std::string> wanted,
+                                              const Claim& mine) {
+    for (bool uncontended = may_claim_; !wanted.empty();) {
+      USHER_TRY(std::optional<KeyConflict> conflict, take(keys, wanted.front(), mine));
+      if (conflict) return conflict;
+      wanted = wanted.subspan(1);
+      while (uncontended && wanted.size() > 1) {
+        const auto batch = wanted.first(std::min(wanted.size(), kMostAtOnce));
+        const std::size_t taken = take_unclaimed(batch, mine);
+        uncontended = taken == batch.size();
+        wanted = wanted.subspan(taken);
+      }
+    }
+    return std::nullopt;
+  }
+
+  // Creates claims side by side, and keeps those before the first that failed. Returns how many.
+  std::size_t take_unclaimed(std::span<const std::string> batch, const Claim& mine) {
+    std::vector<std::future<ApiResult<Document>>> creations;
+    for (const std::string& key : batch) {
+      creations.push_back(std::async(std::launch::async, [&] {
+        return records_.put(api(), records_.claim_name(mine.rule, key), mine, {});
+      }));
+    }
+    std::size_t taken = 0;
+    for (std::size_t at = 0; at < batch.size(); ++at) {
+      const std::string name = records_.claim_name(mine.rule, batch[at]);
+      const ApiResult<Document> written = creations[at].get();
+      if (written) count("taken");
+      if (written && taken == at) {
+        held_[name] = *written;
+        ++taken;
+      } else if (written ? !withdraw(name, *written) : written.error().transient()) {
+        held_[name] = {};
+      }
+    }
+    return taken;
   }
 
   // Nothing once the key's claim lists this write, or when only reading, once it could.
