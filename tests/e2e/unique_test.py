@@ -73,6 +73,16 @@ def test_of_racers_one_wins_and_no_claim_stays(cluster, shop):
     eventually(lambda: not shop.claimants())
 
 
+def test_racers_for_one_of_many_keys_have_one_winner(cluster, shop):
+    cluster.apply_policies(GOLDEN)
+    with Racers(4) as racers:
+        errors = racers.race(lambda index: shop.create(
+            f"racer-{index}", "/3-shared", *(f"/{digit}-{index}-{copy}" for digit in range(10) for copy in "ab")))
+    assert errors.count(None) == 1
+    assert all("path /3-shared" in " ".join(error.message.split()) for error in filter(None, errors))
+    eventually(lambda: not shop.claimants(), 20)
+
+
 def test_only_a_new_key_is_claimed_and_nothing_is_listed(cluster, shop):
     cluster.apply_policies(GOLDEN)
     shop.create("first", "/a")
@@ -318,3 +328,9 @@ def test_a_policy_keeps_to_its_namespace(cluster, shop):
     shop.create("first")
     assert f"{shop.name}/first" in shop.denial(shop.create, "second")
     other.create("unchecked")
+
+
+def test_a_rule_on_what_usher_may_not_watch_is_refused(cluster):
+    policy = unique_ingress()
+    policy["spec"]["rules"][0]["match"]["any"][0]["resources"]["kinds"] = ["Secret"]
+    assert "watch v1 secrets" in cluster.refusal(policy)
