@@ -16,7 +16,9 @@ const Lookup& no_cluster() {
 
 tl::unexpected<Diagnostic> absent() { return fail("", Cause::kNotFound); }
 
+// As in Kyverno, no roles are null and not an empty list.
 Value list_of(const std::vector<std::string>& names, Arena& arena) {
+  if (names.empty()) return {};
   ArrayBuilder list(arena, names.size());
   for (const std::string& name : names) list.push(make_string(name, arena));
   return list.build();
