@@ -1,5 +1,6 @@
 #include "cli/scan.h"
 
+#include <algorithm>
 #include <mutex>
 
 #include <fmt/core.h>
@@ -68,7 +69,7 @@ class Scan {
       }
     }
     const Policies policies = uses_files() ? files_.policies : compile(installed_[index], remote);
-    note_unscanned_rules(policies, uses_files() ? "" : name);
+    note_unscanned_rules(policies, name, remote.lookup());
 
     auto exceptions = files_.exceptions;
     if (const auto stored = remote.exceptions()) {
@@ -109,12 +110,22 @@ class Scan {
     return policies;
   }
 
-  void note_unscanned_rules(const Policies& policies, const std::string& cluster) {
+  void note_unscanned_rules(const Policies& policies, const std::string& cluster,
+                            const Lookup& lookup) {
+    const auto is_served = [&](const match::Interest& interest) {
+      return std::ranges::any_of(lookup.resources(interest.kind),
+                                 [&](const auto& resource) { return interest.includes(resource); });
+    };
     for (const auto& policy : policies) {
       for (const Rule& rule : policy->rules) {
+        if (rule.type != RuleType::kValidate || rule.is_autogen()) continue;
         const std::string why(report::why_not_scanned(*policy, rule));
-        if (rule.type != RuleType::kValidate || rule.is_autogen() || why.empty()) continue;
-        leave_out({cluster, fmt::format("rule {}/{}", policy->full_name(), rule.name), why});
+        if (!why.empty()) {
+          leave_out({uses_files() ? "" : cluster, describe_rule(*policy, rule), why});
+        } else if (std::ranges::none_of(rule.interests, is_served)) {
+          leave_out(
+              {cluster, describe_rule(*policy, rule), "the cluster serves none of its kinds"});
+        }
       }
     }
   }

@@ -112,7 +112,7 @@ void Comparison::sort_rules(const PolicySet& side, const PolicySet& other) {
       }
       ignored_.insert(&rule);
       if (changed && !rule.is_autogen()) {
-        left_out_.insert({"", fmt::format("rule {}/{}", policy->full_name(), rule.name), why});
+        left_out_.insert({"", describe_rule(*policy, rule), why});
       }
     }
   }

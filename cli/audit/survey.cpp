@@ -58,6 +58,11 @@ std::string Gap::describe() const {
   return fmt::format("{}{}{}: {}", cluster, cluster.empty() ? "" : ": ", what, why);
 }
 
+std::string describe_rule(const Policy& policy, const Rule& rule) {
+  return rule.name.empty() ? "policy " + policy.full_name()
+                           : fmt::format("rule {}/{}", policy.full_name(), rule.name);
+}
+
 std::string Survey::Resource::path() const {
   return fmt::format("{}{}{}/{}", ref.ns, ref.ns.empty() ? "" : "/", ref.kind, ref.name);
 }

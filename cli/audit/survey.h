@@ -38,6 +38,9 @@ struct Gap {
   auto operator<=>(const Gap&) const = default;
 };
 
+// For Gap::what.
+std::string describe_rule(const Policy& policy, const Rule& rule);
+
 // How one policy stands in one cluster, where something is amiss with it.
 struct Drift {
   std::string policy;  // "ClusterPolicy NAME"

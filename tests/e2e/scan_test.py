@@ -109,6 +109,15 @@ def test_the_exit_status_tells_clean_from_findings_from_not_checked(fleet):
     assert fleet.scan("p.yaml", "--audit-warn", p=[LABELS])[0] == 0
 
 
+def test_rules_that_cannot_judge_a_stored_object_are_named(fleet):
+    status, found = fleet.scan("p.yaml", "--audit-warn", p=[
+        LABELS, policy(rule(kinds=["Widget"]), name="typo"), policy(rule(), name="live", background=False)])
+    assert status == 0
+    assert {gap["what"]: gap["why"] for gap in found["leftOut"]} == {
+        "rule typo/team": "the cluster serves none of its kinds",
+        "rule live/team": "background scanning is off in the policy"}
+
+
 def test_drift_from_files_ignores_the_defaults_that_a_cluster_fills_in(fleet):
     changed = policy(rule("elsewhere"), name="tuned")
     status, found = fleet.scan("p.yaml", "--context=east,west", "--audit-warn", p=[LABELS, changed])
