@@ -1,6 +1,7 @@
 #include "engine/lint/rule_traps.h"
 
 #include <algorithm>
+#include <array>
 
 #include <fmt/core.h>
 
@@ -101,23 +102,28 @@ void check_ownership(const Policy& policy, const Rule& rule, Report& report) {
       "add `allowExistingViolations: false` to validate");
 }
 
-bool matches_kind(const Rule& rule, std::initializer_list<std::string_view> kinds) {
+bool matches_kind(const Rule& rule, std::string_view kind) {
   return std::ranges::any_of(rule.interests, [&](const match::Interest& interest) {
-    return interest.kind.subresource.empty() && std::ranges::count(kinds, interest.kind.kind) > 0;
+    return interest.kind.subresource.empty() && interest.kind.kind == kind;
   });
+}
+
+// Whether its author has seen to the usual controllers.
+bool names_controllers(const Policy& policy) {
+  return std::ranges::all_of(
+      std::array{"DaemonSet", "Deployment", "StatefulSet"}, [&](const char* kind) {
+        return std::ranges::any_of(policy.rules,
+                                   [&](const Rule& rule) { return matches_kind(rule, kind); });
+      });
 }
 
 void check_autogen(const Policy& policy, Report& report) {
   const std::optional<AutogenObstacle> obstacle = autogen_obstacle(policy.source);
-  if (!obstacle) return;
+  if (!obstacle || names_controllers(policy)) return;
   std::vector<std::string> names;
   for (const Rule& rule : policy.rules) {
     if (rule.type != RuleType::kValidate && rule.type != RuleType::kMutate) continue;
-    // Its author has seen to the controllers.
-    if (matches_kind(rule,
-                     {"CronJob", "DaemonSet", "Deployment", "Job", "ReplicaSet", "StatefulSet"}))
-      return;
-    if (matches_kind(rule, {"Pod"}) && !rule.source["validate"]["unique"] &&
+    if (matches_kind(rule, "Pod") && !rule.source["validate"]["unique"] &&
         (may_act_on(rule, Operation::kCreate) || may_act_on(rule, Operation::kUpdate))) {
       names.push_back(fmt::format("\"{}\"", rule.name));
     }
@@ -125,9 +131,10 @@ void check_autogen(const Policy& policy, Report& report) {
   if (names.empty()) return;
   report.add(
       Code::kNoAutogen, report.key(obstacle->field),
-      fmt::format("{} turns autogen off for the whole policy, so {} {} will see Pods but not their "
-                  "controllers",
-                  obstacle->name, names.size() == 1 ? "rule" : "rules", in_words(names)),
+      fmt::format(
+          "{} turns autogen off for the whole policy, so {} {} will not extend from Pods to their "
+          "controllers",
+          obstacle->name, names.size() == 1 ? "rule" : "rules", in_words(names)),
       fmt::format(
           "{}; or annotate the policy with `pod-policies.kyverno.io/autogen-controllers: none`",
           obstacle->remedy));

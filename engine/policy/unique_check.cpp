@@ -244,6 +244,11 @@ Result<validate::Finding> UniqueCheck::judge(const RuleResult& blank, context::S
   std::vector<std::string> kept;
   std::vector<std::string> added;
   for (const auto& [key, value] : keys) (before.contains(key) ? kept : added).push_back(key);
+  Trace* const trace = scope.trace();
+  if (trace != nullptr) {
+    for (const auto& [key, value] : keys)
+      trace->variable(before.contains(key) ? "kept key" : "key", value, where_);
+  }
 
   std::vector<KeyConflict> conflicts;
   if (!kept.empty() && !rule.program->allows_existing_violations) {
@@ -266,6 +271,10 @@ Result<validate::Finding> UniqueCheck::judge(const RuleResult& blank, context::S
     sentences.push_back(describe(key, conflict));
     finding.violations.push_back(
         {"", "no other holder of " + shown(key), describe(conflict.holder), where_});
+  }
+  if (trace != nullptr) {
+    for (const auto& each : finding.violations)
+      trace->violation(each.path, each.expected, each.actual, each.where);
   }
   finding.message = join(sentences, "; ");
   return finding;

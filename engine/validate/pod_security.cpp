@@ -159,6 +159,18 @@ std::string describe(std::span<const Finding> findings, std::string_view prefix)
   return out;
 }
 
+void trace_findings(std::span<const Finding> findings, std::string_view prefix,
+                    const Location& where, Trace& trace) {
+  for (const Finding& finding : findings) {
+    const std::string found = !finding.value.is_null() ? shown(finding.value)
+                              : finding.required       ? "nothing"
+                                                       : "a value";
+    trace.violation(fmt::format("{}{}", prefix, finding.field),
+                    fmt::format("what the control \"{}\" allows", finding.check->control), found,
+                    where);
+  }
+}
+
 // The images of the containers that fail `check`, or null.
 Value images_failing(const Check* check, std::span<const Finding> findings, Arena& arena) {
   ArrayBuilder images(arena);
@@ -256,7 +268,7 @@ Result<PodSecurity> PodSecurity::compile(const Node& settings) {
 
 Result<PodSecurity::Verdict> PodSecurity::evaluate(
     Value workload, std::string_view rule_name,
-    std::span<const PodSecurityExclusions* const> exceptions, Arena& arena) const {
+    std::span<const PodSecurityExclusions* const> exceptions, Arena& arena, Trace* trace) const {
   const auto found = template_of(workload);
   if (!found) return fail(settings_->where, found.error().message);
   auto findings = standards::inspect(found->pod, settings_->level, settings_->minor_version, arena);
@@ -267,6 +279,7 @@ Result<PodSecurity::Verdict> PodSecurity::evaluate(
     if (!exception->empty()) exclude(*exception->entries_, findings, arena);
   }
   if (findings.empty()) return Verdict{.excepted = true};
+  if (trace != nullptr) trace_findings(findings, found->prefix, settings_->where, *trace);
   auto properties = list_controls(findings, unexcepted, arena);
   const auto level_and_version = split(settings_->name, ':');
   properties.emplace_back("standard", level_and_version[0]);

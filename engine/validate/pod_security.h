@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "engine/context/trace.h"
 #include "engine/value/diagnostic.h"
 #include "engine/value/node.h"
 
@@ -39,7 +40,7 @@ class PodSecurity {
   // `workload` is a Pod, or a controller with a Pod template; any other kind is an error.
   [[nodiscard]] Result<Verdict> evaluate(Value workload, std::string_view rule_name,
                                          std::span<const PodSecurityExclusions* const> exceptions,
-                                         Arena& arena) const;
+                                         Arena& arena, Trace* trace = nullptr) const;
 
  private:
   struct Settings;

@@ -251,7 +251,8 @@ class PodSecurityCheck final : public Check {
   Finding run(const Trial& trial, Value) const override {
     const Value workload = trial.scope.request().object;
     if (workload.is_null()) return nothing_to_judge();
-    auto verdict = standard_.evaluate(workload, trial.rule, trial.exclusions, trial.scope.arena());
+    auto verdict = standard_.evaluate(workload, trial.rule, trial.exclusions, trial.scope.arena(),
+                                      trial.scope.trace());
     if (!verdict) return error("", verdict.error());
     if (verdict->excepted) return {.outcome = Outcome::kSkip, .excepted = true};
     if (verdict->allowed) return {};

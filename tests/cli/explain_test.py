@@ -136,6 +136,22 @@ def test_a_variable_without_a_value_says_why(folder):
     assert (found[0]["name"], found[0]["error"]) == ("count", "there is no cluster to ask")
 
 
+def test_pod_security_lists_each_field(folder):
+    privileged = manifest("Pod", "web", spec={"hostPID": True, "containers": [
+        {"name": "c", "image": "a", "securityContext": {"privileged": True}}]})
+    found = steps_of(folder, {"validate": {"podSecurity": {"level": "baseline"}}}, privileged, "violation")
+    assert [(step["path"], step["actual"]) for step in found] == [
+        ("spec.hostPID", "true"), ("spec.containers[0].securityContext.privileged", "true")]
+
+
+def test_a_unique_rule_shows_its_keys_and_their_holders(folder):
+    folder.write("cluster.yaml", pod("other", "default", team="a"))
+    given = ({"validate": {"unique": {"keys": "request.object.metadata.labels.team"}}}, pod("web", team="a"))
+    (key,), (violation,) = (steps_of(folder, *given, sort, "--cluster-resources=cluster.yaml")
+                            for sort in ("variable", "violation"))
+    assert (key["value"], violation["actual"]) == ("a", "Pod default/other")
+
+
 def test_a_removal_shows_what_was_there(folder):
     patch = "[{op: remove, path: /spec/containers/0}, {op: remove, path: /spec/containers/0}]"
     assert steps_of(folder, {"mutate": {"patchesJson6902": patch}}, containers("a", "b", "c"), "mutation")

@@ -209,7 +209,8 @@ case("Pods picked by label", "{resources: {kinds: [Pod], «no-autogen»selector:
 case("Pod beside another kind", "{resources: {«no-autogen»kinds: [Pod, Service]}}", NAMED)
 case("a JSON Patch on Pods", "[Pod]", "mutate: {«no-autogen»patchesJson6902: '[{op: remove, path: /spec/hostname}]'}")
 case("Pods picked by namespace", "{resources: {kinds: [Pod], namespaces: [a]}}", NAMED)
-case("Pod beside its controllers", "[Pod, Deployment]", NAMED)
+case("Pod beside one of its controllers", "{resources: {«no-autogen»kinds: [Pod, Deployment]}}", NAMED)
+case("Pod beside its controllers", "[Pod, Deployment, DaemonSet, StatefulSet]", NAMED)
 
 case("every kind, failing closed", "['«wildcard-fails-closed»*']", NAMED, "failurePolicy: Ignore")
 case("every kind, failing open", "['*']", NAMED, spec="webhookConfiguration: {failurePolicy: Ignore}")
