@@ -87,6 +87,7 @@ quiet: build
 # Rewrites the files that derive from schemas/shapes and deploy/chart.
 manifests:
 	scripts/make-crds
+	scripts/make-schemas
 	$(WITH_PROGRAMS) scripts/make-manifest >deploy/usher.yaml
 
 lint: build-all

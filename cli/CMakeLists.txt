@@ -1,4 +1,3 @@
-usher_layer(engine/lint USES engine/policy)
 usher_layer(cli USES
   engine/lint
   cluster/client

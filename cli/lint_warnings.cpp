@@ -10,6 +10,8 @@
 namespace usher::cli {
 namespace {
 
+using namespace std::chrono_literals;
+
 // Past 4,096 characters in all, an API server cuts every warning short.
 constexpr std::size_t kRoom = 3800;
 // Keeps one write from holding up the checks of others.
@@ -31,27 +33,33 @@ Diagnostic as_warning(const lint::Finding& finding) {
 
 }  // namespace
 
-void add_served_kinds(const cluster::Api& api, const cluster::Catalog& catalog,
-                      lint::Kinds& kinds) {
+void add_served_kinds(const cluster::Api& api, const cluster::Catalog& catalog, lint::Kinds& kinds,
+                      cluster::Clock::time_point deadline) {
   std::vector<cluster::Resource> served;
   served.reserve(catalog.entries().size());
   for (const cluster::Catalog::Entry& entry : catalog.entries()) served.push_back(entry.resource);
-  kinds.add_cluster(served, [api](const cluster::Resource& resource) {
+  kinds.add_cluster(served, [api, deadline](const cluster::Resource& resource) {
+    // However many CRDs are slow to read, time is left for the answer.
+    const auto left =
+        std::chrono::duration_cast<std::chrono::milliseconds>(deadline - cluster::Clock::now());
+    if (left < 1s) return Document();
     const cluster::Resource definitions = cluster::cluster_resource(
         "apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions");
-    return api.get(definitions, "", resource.plural + "." + resource.group).value_or(Document());
+    return api.with_timeout(std::min<std::chrono::milliseconds>(left / 2, 30s))
+        .get(definitions, "", resource.plural + "." + resource.group)
+        .value_or(Document());
   });
 }
 
 std::vector<Diagnostic> with_lint_findings(std::vector<Diagnostic> warnings, const Node& document,
-                                           const cluster::Api& api,
-                                           const cluster::Catalog& catalog) {
+                                           const cluster::Api& api, const cluster::Catalog& catalog,
+                                           cluster::Clock::time_point deadline) {
   if (to_json(document.value()).size() > kLargestLinted) {
     warnings.push_back({.message = "this is too large to be linted here; run `usher lint` on it"});
     return warnings;
   }
   lint::Kinds kinds;
-  add_served_kinds(api, catalog, kinds);
+  add_served_kinds(api, catalog, kinds, deadline);
   const auto policy =
       Policy::compile(document, {.api_server_matches_conditions = true}).value_or(nullptr);
   // What loading said is among `warnings` already.

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "cli/lint_warnings.h"
 #include "cli/serve_listener.h"
 #include "cluster/client/cluster.h"
 #include "cluster/client/election.h"
@@ -253,7 +254,11 @@ class Replica {
     const Checked checked = found->second(request, deadline);
     if (!checked) return {.denial = for_kubectl(checked.error())};
     webhook::Verdict verdict;
-    for (const Diagnostic& warning : *checked) verdict.warnings.push_back(for_kubectl(warning));
+    for (const Diagnostic& warning :
+         with_lint_findings(*checked, cluster::stored_node(request.object),
+                            cluster_.api.unthrottled(), *cluster_.discovery.catalog(), deadline)) {
+      verdict.warnings.push_back(for_kubectl(warning));
+    }
     return verdict;
   }
 
