@@ -37,7 +37,7 @@ struct Options : ScenarioOptions {
 };
 
 Result<void> check_options(const Options& options) {
-  if (options.resources.empty() && !options.cluster) {
+  if (options.resources.empty() && options.payloads.empty() && !options.cluster) {
     return fail("apply needs resources: add --resource PATH, or --cluster");
   }
   if (!options.cluster &&
@@ -75,7 +75,8 @@ std::size_t count_rules(const PolicyFiles& files) {
 std::string banner(const Scenario& scenario) {
   const std::size_t exceptions = scenario.policies.exceptions.size();
   return fmt::format("\nApplying {} policy rule(s) to {} resource(s){}...\n",
-                     count_rules(scenario.policies), scenario.resources.size(),
+                     count_rules(scenario.policies),
+                     scenario.resources.size() + scenario.payloads.size(),
                      exceptions == 0 ? "" : fmt::format(" with {} exception(s)", exceptions));
 }
 
@@ -92,7 +93,7 @@ std::string skipped_policies(const std::vector<InvalidPolicy>& invalid) {
 void warn_of_an_empty_run(const Scenario& scenario, const Tally& tally) {
   const bool no_rules = count_rules(scenario.policies) == 0 && scenario.policies.invalid.empty();
   if (no_rules) print_warning({.message = "no policy rules were found, so nothing was checked"});
-  if (scenario.resources.empty()) {
+  if (scenario.resources.empty() && scenario.payloads.empty()) {
     print_warning({.message = "no resources were found, so nothing was checked"});
   } else if (!no_rules && tally.total() == 0) {
     print_warning({.message = "no rule matched any resource, so nothing was checked"});
@@ -216,9 +217,7 @@ request: mutate rules run first, then validate rules, then generate rules.
 
 The exit status is 1 when a rule fails or gives an error, or an input does not load.)",
           .flags = flags_of(*options),
-          .refused_flags = {{"--json,--context-file,--parameter-resource",
-                             "it serves CEL policies, which usher does not run"},
-                            {"--registry",
+          .refused_flags = {{"--registry",
                              "usher reads no image registry; give the values in --values-file"},
                             {"-b,--git-branch,--username,--password",
                              "usher reads no git URL; clone it first"}},

@@ -16,6 +16,7 @@ namespace {
 
 // "default/Pod/web"
 std::string path_of(Value object) {
+  if (object["kind"].is_null() && object["metadata"].is_null()) return "JSON payload";
   return fmt::format("{}/{}/{}", kube::namespace_of(object), object["kind"].as_string(),
                      kube::name_of(object));
 }
@@ -50,7 +51,7 @@ std::string faults_of(const PolicyPass& pass, Value resource, bool audit_warns) 
                        heading);
     int number = 0;
     for (const RuleResult* result : results) {
-      out += fmt::format("{} - {} {}\n", ++number, result->rule->name, result->describe());
+      out += fmt::format("{} - {} {}\n", ++number, result->rule_name(), result->describe());
       for (const std::string& line : explain(*result)) out += fmt::format("    {}\n", line);
     }
     out += '\n';
@@ -117,8 +118,8 @@ Table results_table(const Findings& findings, bool audit_warns, bool detailed) {
     std::string verdict(verdict_of(result, audit_warns));
     verdict[0] = static_cast<char>(std::toupper(verdict[0]));
     std::vector<std::string> row{std::to_string(table.rows.size() + 1),
-                                 result.policy->key(),
-                                 result.rule->name,
+                                 result.policy->full_name(),
+                                 std::string(result.rule_name()),
                                  path_of(resource.before),
                                  verdict,
                                  result.violations.empty() ? "" : result.violations[0].path};

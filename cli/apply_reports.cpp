@@ -59,10 +59,14 @@ Value report_row(Value resource, const RuleResult& result, std::string_view verd
                  Value timestamp, Arena& arena) {
   const Value annotations = kube::annotations_of(result.policy->source.value());
   Fields row(arena);
-  row.text("source", "kyverno");
-  const bool names_namespace = !kube::namespace_of(result.policy->source.value()).empty();
-  row.text("policy", names_namespace ? result.policy->key() : result.policy->name);
-  row.text("rule", result.rule->name);
+  row.text("source", result.policy->report_source());
+  // The namespace as written, which Kyverno shows even on a cluster-wide CEL kind.
+  const bool ignores_namespace =
+      result.policy->kind == PolicyKind::kClassic && result.policy->ns.empty();
+  const std::string_view ns =
+      ignores_namespace ? "" : kube::namespace_of(result.policy->source.value());
+  row.text("policy", fmt::format("{}{}{}", ns, ns.empty() ? "" : "/", result.policy->name));
+  row.text("rule", result.rule_name());
   row.text("category", annotations["policies.kyverno.io/category"].as_string());
   row.text("severity", annotations["policies.kyverno.io/severity"].as_string());
   row.add("timestamp", timestamp);
@@ -112,6 +116,24 @@ Value exception_for(Value resource, const RuleResult& result, std::string_view n
   if (!ttl.empty()) {
     metadata.add("labels", make_object({{"cleanup.kyverno.io/ttl", Value::string(ttl)}}, arena));
   }
+  if (result.policy->kind != PolicyKind::kClassic) {
+    const Value policy = result.policy->source.value();
+    std::string test =
+        fmt::format("object.kind == {} && request.name == {}", to_json(resource["kind"]),
+                    to_json(Value::string(kube::name_of(resource))));
+    if (!kube::namespace_of(resource).empty())
+      test += " && request.namespace == " + to_json(resource["metadata"]["namespace"]);
+    const Value spec = make_object(
+        {{"policyRefs", only({{"kind", policy["kind"]}, {"name", policy["metadata"]["name"]}})},
+         {"matchConditions", only({{"name", Value::string("this-resource")},
+                                   {"expression", make_string(test, arena)}})}},
+        arena);
+    return make_object({{"apiVersion", Value::string("policies.kyverno.io/v1")},
+                        {"kind", Value::string("PolicyException")},
+                        {"metadata", metadata.build()},
+                        {"spec", spec}},
+                       arena);
+  }
   ObjectBuilder match(arena);
   match.add("kinds", list_of(resource["kind"].as_string()));
   match.add("names", list_of(kube::name_of(resource)));
@@ -156,7 +178,10 @@ std::string exceptions_yaml(const Findings& findings, std::string_view ttl) {
   std::string out;
   std::map<std::string, int> uses;
   for_each_result(findings, [&](const CheckedResource& checked, const RuleResult& result) {
-    if (result.outcome != Outcome::kFail) return;
+    const PolicyKind kind = result.policy->kind;
+    if (result.outcome != Outcome::kFail || result.policy->for_json ||
+        (kind != PolicyKind::kClassic && kind != PolicyKind::kValidating))
+      return;
     const Value resource = checked.before;
     const std::string_view ns = kube::namespace_of(resource);
     std::string name = to_lower(fmt::format("{}-{}-{}{}{}", result.policy->name, result.rule->name,

@@ -13,6 +13,8 @@
 #include "cluster/controllers/cleanup/cleanup_policy.h"
 #include "cluster/controllers/global_context/entry_spec.h"
 #include "engine/lint/lint.h"
+#include "engine/policy/cel_policy.h"
+#include "engine/policy/kinds.h"
 #include "engine/policy/shapes.h"
 #include "engine/value/encoding.h"
 #include "engine/value/text.h"
@@ -87,6 +89,14 @@ class Linter {
                                           std::shared_ptr<const Policy>& policy) {
     const Value value = document.value();
     const auto no_warnings = [](const auto&) { return std::vector<Diagnostic>(); };
+    if (policy_kind_of(value) == PolicyKind::kDeleting && document["spec"]["matchConstraints"]) {
+      if (const auto scheduled = cluster::CleanupPolicy::compile(document); !scheduled)
+        return scheduled.map(no_warnings);
+    }
+    if (is_binding(value))
+      return policy_shapes().check(document, "AdmissionPolicyBinding").map([] {
+        return std::vector<Diagnostic>();
+      });
     if (Policy::is_policy(value)) {
       return Policy::compile(document, {.api_server_matches_conditions = true})
           .map([&](const auto& compiled) {

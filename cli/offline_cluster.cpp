@@ -6,6 +6,7 @@
 
 #include "cli/manifests.h"
 #include "engine/jmespath/query.h"
+#include "engine/kube/plural.h"
 #include "engine/lookup/api_path.h"
 #include "engine/value/build.h"
 #include "engine/value/json.h"
@@ -17,18 +18,6 @@ namespace {
 constexpr std::string_view kDefaultNamespace = "default";
 constexpr std::string_view kNameLabel = "kubernetes.io/metadata.name";
 constexpr const char* kRbacGroup = "rbac.authorization.k8s.io";
-
-std::string guess_plural(std::string_view kind) {
-  std::string word = to_lower(kind);
-  if (word.ends_with('s') || word.ends_with('x') || word.ends_with("ch") || word.ends_with("sh")) {
-    return word + "es";
-  }
-  if (word.size() > 1 && word.ends_with('y') &&
-      !contains("aeiou", word.substr(word.size() - 2, 1))) {
-    return word.substr(0, word.size() - 1) + "ies";
-  }
-  return word + "s";
-}
 
 void add_defined_resources(const Node& crd, std::vector<kube::ApiResource>& resources) {
   const Node spec = crd["spec"];
@@ -52,6 +41,8 @@ void add_defined_resources(const Node& crd, std::vector<kube::ApiResource>& reso
 
 // Kyverno's own kinds are known without their CRDs.
 bool is_cluster_scoped_policy_kind(kube::GroupVersionKind kind) {
+  if (kind.group == "policies.kyverno.io")
+    return !kind.kind.starts_with("Namespaced") && kind.kind != "PolicyException";
   return kind.group == "kyverno.io" &&
          (kind.kind.starts_with("Cluster") || kind.kind == "GlobalContextEntry");
 }
@@ -132,7 +123,7 @@ OfflineCluster::OfflineCluster(std::span<const Node> manifests) {
           {.group = std::string(kind.group),
            .version = std::string(kind.version),
            .kind = std::string(kind.kind),
-           .plural = known ? known->plural : guess_plural(kind.kind),
+           .plural = known ? known->plural : kube::likely_plural(kind.kind),
            .namespaced = known ? known->namespaced : !is_cluster_scoped_policy_kind(kind)});
     }
     const Value object = placed(manifest.value(), kDefaultNamespace, arena);

@@ -9,6 +9,8 @@
 #include "cli/files.h"
 #include "cli/manifests.h"
 #include "engine/kube/object.h"
+#include "engine/policy/cel_policy.h"
+#include "engine/policy/kinds.h"
 
 namespace usher::cli {
 namespace {
@@ -18,7 +20,8 @@ constexpr std::array<std::string_view, 7> kKyvernoKinds{
     "ClusterCleanupPolicy", "UpdateRequest", "GlobalContextEntry"};
 
 bool is_ours(const Node& document) {
-  return Policy::is_policy(document.value()) || PolicyException::is_exception(document.value());
+  return Policy::is_policy(document.value()) || PolicyException::is_exception(document.value()) ||
+         is_binding(document.value());
 }
 
 Result<std::vector<Node>> read_policy_documents(const InputFile& file) {
@@ -41,25 +44,39 @@ Result<PolicyFiles> load(std::span<const std::string> paths, CompileOptions opti
                          bool list_invalid) {
   PolicyFiles loaded;
   USHER_TRY(const auto files, find_input_files(paths));
+  std::vector<Node> documents;
   for (const InputFile& file : files) {
-    USHER_TRY(const auto documents, read_policy_documents(file));
-    for (const Node& document : documents) {
-      if (PolicyException::is_exception(document.value())) {
-        USHER_TRY(auto exception, PolicyException::compile(document));
-        loaded.exceptions.push_back(std::move(exception));
-        continue;
-      }
-      USHER_CHECK(Policy::check_shape(document));
-      auto policy = Policy::compile(document, options);
-      if (policy) {
-        loaded.policies.push_back(*std::move(policy));
-        continue;
-      }
-      if (!list_invalid || policy.error().cause == Cause::kUnsupported) {
-        return tl::make_unexpected(std::move(policy).error());
-      }
-      loaded.invalid.push_back({std::string(kube::name_of(document.value())), policy.error()});
+    USHER_TRY(const auto own, read_policy_documents(file));
+    documents.insert(documents.end(), own.begin(), own.end());
+  }
+  std::vector<Node> bindings;
+  std::ranges::copy_if(documents, std::back_inserter(bindings),
+                       [](const Node& each) { return is_binding(each.value()); });
+  for (const Node& document : documents) {
+    if (is_binding(document.value())) {
+      const auto is_its_policy = [&](const Node& other) {
+        return binds(document.value(), other.value());
+      };
+      if (std::ranges::none_of(documents, is_its_policy))
+        print_warning(
+            {document["spec"]["policyName"].where(), "the policy of this binding was not given"});
+      continue;
     }
+    if (PolicyException::is_exception(document.value())) {
+      USHER_TRY(auto exception, PolicyException::compile(document));
+      loaded.exceptions.push_back(std::move(exception));
+      continue;
+    }
+    USHER_CHECK(Policy::check_shape(document));
+    auto policy = compile_with_bindings(document, bindings, options);
+    if (policy) {
+      loaded.policies.push_back(*std::move(policy));
+      continue;
+    }
+    if (!list_invalid || policy.error().cause == Cause::kUnsupported) {
+      return tl::make_unexpected(std::move(policy).error());
+    }
+    loaded.invalid.push_back({std::string(kube::name_of(document.value())), policy.error()});
   }
   return loaded;
 }
@@ -68,11 +85,22 @@ Result<PolicyFiles> load(std::span<const std::string> paths, CompileOptions opti
 
 Result<void> check_not_meant_as_policy(const Node& document) {
   const auto [group, version, kind] = kube::gvk_of(document.value());
-  if (group == "policies.kyverno.io" ||
-      (group == "admissionregistration.k8s.io" && kind.find("AdmissionPolicy") != kind.npos)) {
-    return fail(document["kind"].where(),
-                fmt::format("{} of {} is written in CEL, which usher does not run", kind, group),
+  if (is_binding(document.value())) return {};
+  if (kind.ends_with("ImageValidatingPolicy"))
+    return fail(document["kind"].where(), fmt::format("{} is not supported", kind),
                 Cause::kUnsupported);
+  std::vector<std::string_view> cel_kinds;
+  for (const KindNames& names : policy_kinds().subspan(1)) {
+    cel_kinds.insert(cel_kinds.end(), {names.cluster_kind, names.namespaced_kind});
+    // Other projects have kinds of these names, with other fields.
+    if (!kind.empty() && (kind == names.cluster_kind || kind == names.namespaced_kind) &&
+        document["spec"]["matchConstraints"])
+      return fail(document["apiVersion"].where(),
+                  fmt::format("a {} needs `apiVersion: {}/v1`", kind, names.group));
+  }
+  if (group == names_of(PolicyKind::kValidating).group) {
+    return fail(document["kind"].where(), fmt::format("unknown kind \"{}\" in {}{}", kind, group,
+                                                      did_you_mean(kind, cel_kinds)));
   }
   const auto known = std::ranges::find(kKyvernoKinds, kind);
   if (group == "kyverno.io" && known == kKyvernoKinds.end()) {

@@ -11,6 +11,7 @@
 #include "cluster/controllers/cleanup/cleanup_policy.h"
 #include "cluster/controllers/cleanup/ttl.h"
 #include "cluster/controllers/global_context/entry_spec.h"
+#include "cluster/controllers/policies/cel_checks.h"
 #include "cluster/controllers/policies/store.h"
 #include "cluster/controllers/policies/targets.h"
 #include "engine/kube/object.h"
@@ -137,9 +138,7 @@ class Preflight {
                            finding.message);
       };
       ++checked_;
-      Checked findings = resource.group == "kyverno.io"
-                             ? review(node)
-                             : fail("usher does not run the kinds of " + resource.group);
+      Checked findings = review(node);
       if (!findings) {
         ++refused_;
         print(title + "\n" + line("refused", findings.error()) + "\n");
@@ -161,14 +160,18 @@ class Preflight {
       return cluster::check_exception(options_.exception_namespaces,
                                       kube::Request::for_object(node.value()));
     if (kind == "GlobalContextEntry") return review_global_entry(node);
-    if (kind.ends_with("CleanupPolicy")) {
+    if (kind.ends_with("CleanupPolicy") || kind.ends_with("DeletingPolicy")) {
       USHER_TRY(const auto policy, cluster::CleanupPolicy::compile(node));
       USHER_CHECK(check_rights(policy.rights(*catalog_)));
       return policy.check_kinds(*catalog_);
     }
+    if (!Policy::is_policy(node.value())) return fail(kind + " is not supported");
     USHER_TRY(const auto policy, Policy::compile(node, {.api_server_matches_conditions = true}));
     USHER_TRY(std::vector<Diagnostic> warnings,
               check_kinds(*policy, *catalog_, options_.install, settings_));
+    for (const Access& write : cluster::writes_of_cel_policy(*policy, *catalog_)) {
+      if (const Result<void> may = check_rights({write}); !may) warnings.push_back(may.error());
+    }
     USHER_TRY(const cluster::TargetNeeds needs, cluster::needs_of(*policy, *catalog_));
     USHER_CHECK(check_rights(needs.accesses));
     warnings.insert(warnings.end(), needs.warnings.begin(), needs.warnings.end());

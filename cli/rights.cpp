@@ -8,6 +8,7 @@
 #include "cluster/controllers/global_context/entry_spec.h"
 #include "cluster/controllers/policies/targets.h"
 #include "cluster/controllers/registration/reach.h"
+#include "engine/kube/plural.h"
 #include "engine/kube/wildcard.h"
 #include "engine/lint/placeholders.h"
 #include "engine/lint/rule_parts.h"
@@ -76,7 +77,7 @@ std::vector<Resource> Rights::resolve(const std::string& text, const Node& where
     return {};
   }
   found.push_back({selector.group, selector.version, selector.kind,
-                   cluster::likely_plural(selector.kind), selector.subresource, likely_namespaced});
+                   kube::likely_plural(selector.kind), selector.subresource, likely_namespaced});
   entries_.push_back(entry_for(found[0]));
   guesses.push_back(
       {where.where(), fmt::format("{} has no CRD here, so its resource is taken to be {}",
@@ -98,6 +99,10 @@ void Rights::need(std::initializer_list<const char*> verbs, const std::vector<Re
 }
 
 Result<void> Rights::add_policy(const Policy& policy) {
+  if (policy.kind != PolicyKind::kClassic) {
+    add_cel_policy(policy);
+    return {};
+  }
   for (const Rule& rule : policy.rules) add_rule(policy, rule);
   // These are what usher demands when the policy is applied.
   USHER_TRY(const auto needs, cluster::needs_of(policy, cluster::Catalog(entries_)));
@@ -117,6 +122,7 @@ void Rights::add_rule(const Policy& policy, const Rule& rule) {
     return all;
   };
   add_lookups(rule.source);
+  add_expressions(rule);
   if (rule.type == RuleType::kValidate || rule.type == RuleType::kMutate) {
     const bool scanned = with_scans_ && report::is_scanned(policy, rule);
     if (scanned || rule.source["validate"]["unique"]) need({"get", "list", "watch"}, matched());

@@ -32,6 +32,8 @@ class Rights {
   void add_generation(const Rule& rule, const Node& recipe);
   void add_lookups(const Node& owner);
   void add_call(const Node& call);
+  void add_expressions(const Rule& rule);
+  void add_cel_policy(const Policy& policy);
 
   std::vector<cluster::Catalog::Entry> entries_;
   bool with_scans_;

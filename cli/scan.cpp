@@ -13,6 +13,7 @@
 #include "cli/files.h"
 #include "cli/policy_files.h"
 #include "cluster/controllers/policies/store.h"
+#include "engine/policy/cel_policy.h"
 #include "engine/report/stored.h"
 
 namespace usher::cli {
@@ -68,7 +69,8 @@ class Scan {
         return remote.not_checked.push_back({name, "its policies", stored.error().message});
       }
     }
-    const Policies policies = uses_files() ? files_.policies : compile(installed_[index], remote);
+    Policies policies = uses_files() ? files_.policies : compile(installed_[index], remote);
+    if (!uses_files()) add_admission_policies(name, remote, policies);
     note_unscanned_rules(policies, name, remote.lookup());
 
     auto exceptions = files_.exceptions;
@@ -108,6 +110,26 @@ class Scan {
       }
     }
     return policies;
+  }
+
+  // One without a binding is not in force.
+  void add_admission_policies(const std::string& cluster, RemoteCluster& remote,
+                              Policies& policies) {
+    const auto stored = remote.admission_policies();
+    if (!stored) return leave_out({cluster, "its admission policies", stored.error().message});
+    std::vector<Node> nodes;
+    for (const Document& object : *stored) nodes.push_back(cluster::stored_node(object.value()));
+    for (const Node& node : nodes) {
+      const auto is_binding_of_it = [&](const Node& other) {
+        return binds(other.value(), node.value());
+      };
+      if (std::ranges::none_of(nodes, is_binding_of_it)) continue;
+      if (auto policy = compile_with_bindings(node, nodes)) {
+        policies.push_back(*std::move(policy));
+      } else {
+        remote.not_checked.push_back({cluster, node.where().file, to_string(policy.error())});
+      }
+    }
   }
 
   void note_unscanned_rules(const Policies& policies, const std::string& cluster,

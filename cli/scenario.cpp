@@ -10,6 +10,7 @@
 #include "cli/console.h"
 #include "cli/offline_cluster.h"
 #include "engine/context/trace.h"
+#include "engine/policy/cel_policy.h"
 #include "engine/policy/evaluation.h"
 #include "engine/policy/key_index.h"
 #include "engine/value/build.h"
@@ -32,6 +33,19 @@ class ScenarioCluster : public OfflineCluster {
     if (!scenario_.has_cluster) return given.is_null() ? Value::object() : given;
     USHER_TRY(const Value stored, OfflineCluster::namespace_labels(name, arena));
     return given.is_null() ? stored : overlay(stored, given, arena);
+  }
+
+  Result<Value> namespace_object(std::string_view name, Arena& arena) const override {
+    USHER_TRY(const Value made, OfflineCluster::namespace_object(name, arena));
+    return overlay(scenario_.values.namespace_object(name), made, arena);
+  }
+
+  Result<Value> image_metadata(std::string_view image, Arena&) const override {
+    for (const Value entry : scenario_.context.value()["spec"]["images"].items()) {
+      if (entry["image"].as_string() == image) return entry;
+    }
+    return fail(fmt::format(
+        "image {} not found in the context: add it to spec.images of a Context file", image));
   }
 
   Result<Value> get(const kube::ObjectRef& ref, std::string_view subresource,
@@ -59,9 +73,11 @@ class ScenarioCluster : public OfflineCluster {
     std::ranges::copy_if(scenario.resources, std::back_inserter(all), [](const Node& resource) {
       return resource.value()["kind"].as_string() == "CustomResourceDefinition";
     });
-    for (const auto* part : {&scenario.cluster, &scenario.targets, &scenario.clone_sources}) {
+    for (const auto* part :
+         {&scenario.cluster, &scenario.targets, &scenario.clone_sources, &scenario.parameters}) {
       all.insert(all.end(), part->begin(), part->end());
     }
+    std::ranges::move(scenario.context["spec"]["resources"].items(), std::back_inserter(all));
     return all;
   }
 
@@ -95,6 +111,12 @@ class Runner {
     return checked;
   }
 
+  // A request with no kind presents plain JSON.
+  CheckedResource check_payload(const Node& payload) {
+    review_ = kube::Request{.object = payload.value()};
+    return check(payload, payload.value());
+  }
+
   CheckedResource replay(const Node& review) {
     review_ = *kube::Request::from_admission(review["request"].value());
     return check(review, review_->subject());
@@ -103,11 +125,13 @@ class Runner {
  private:
   CheckedResource check(const Node& resource, Value object) {
     CheckedResource checked{.source = resource, .before = object, .after = object};
-    for (const RuleType type :
-         {RuleType::kMutate, RuleType::kValidate, RuleType::kMutateExisting, RuleType::kGenerate}) {
+    for (const RuleType type : {RuleType::kMutate, RuleType::kValidate, RuleType::kMutateExisting,
+                                RuleType::kGenerate, RuleType::kDelete}) {
       cluster_.set_trigger(type == RuleType::kGenerate ? checked.after : Value());
       for (const auto& policy : set_.policies()) {
-        if (!policy->has(type)) continue;
+        if (!policy->has(type) ||
+            (type == RuleType::kMutateExisting && is_backfill_only(*policy, policy->rules.back())))
+          continue;
         PolicyPass pass{.policy = policy.get(), .type = type, .object = checked.after};
         if (scenario_.traced) pass.trace = std::make_shared<Trace>();
         checked.request = run(pass);
@@ -204,10 +228,12 @@ class Runner {
         mutate_existing(evaluation, pass);
         break;
       case RuleType::kDelete:
+        evaluation.select_for_deletion(policy, pass.results);
         break;
       case RuleType::kGenerate:
         evaluation.generate(policy, pass.results);
-        if (!scenario_.has_cluster) excuse_missing_sources(pass.results);
+        if (!scenario_.has_cluster && policy.kind == PolicyKind::kClassic)
+          excuse_missing_sources(pass.results);
         break;
     }
     arena_.set_budget({});
@@ -265,6 +291,8 @@ Findings evaluate(const Scenario& scenario) {
   for (const Node& resource : scenario.resources) {
     findings.resources.push_back(runner.check(resource));
   }
+  for (const Node& payload : scenario.payloads)
+    findings.resources.push_back(runner.check_payload(payload));
   for (const Node& review : scenario.reviews) findings.resources.push_back(runner.replay(review));
   return findings;
 }

@@ -24,6 +24,9 @@ struct Scenario {
   const Lookup* live = nullptr;  // a real cluster, in place of those manifests
   std::vector<Node> targets;
   std::vector<Node> clone_sources;
+  std::vector<Node> parameters;
+  Node context;                // a Context document, or null
+  std::vector<Node> payloads;  // plain JSON, checked like resources
   std::string default_namespace = "default";
   // Every pass is then kept, with its trace.
   bool traced = false;

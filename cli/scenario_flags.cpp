@@ -14,6 +14,11 @@ std::vector<Flag> ScenarioOptions::flags() {
       {"--cluster-resources", &cluster_resources, "PATH",
        "Manifests that stand in for a cluster: what apiCall and configMap entries read, "
        "Namespaces, CRDs, role bindings, clone sources, and the old object of an UPDATE"},
+      {"--json", &payloads, "FILE",
+       "Plain JSON for policies with `evaluation.mode: JSON`, or - for standard input"},
+      {"--parameter-resource", &parameters, "PATH", "The objects that a paramRef may name"},
+      {"--context-file", &context_file, "FILE",
+       "A Context file: what CEL's `resource` and `image` functions read"},
       {"-n,--namespace", &ns, "NAME", "The namespace of resources that name none, if not default"},
       {"-f,--values-file", &values_file, "FILE",
        "Variables and namespace labels, as a Values file"},
@@ -40,6 +45,11 @@ Result<Scenario> load_scenario(const ScenarioOptions& options) {
             load_manifests(options.resources, options.recursive ? Depth::kAny : Depth::kTop));
   USHER_TRY(scenario.cluster, load_cluster_manifests(options.cluster_resources));
   USHER_TRY(scenario.targets, load_manifests(options.targets));
+  USHER_TRY(scenario.parameters, load_manifests(options.parameters));
+  USHER_TRY(scenario.payloads, read_payloads(options.payloads));
+  if (!options.context_file.empty()) {
+    USHER_TRY(scenario.context, read_context(options.context_file));
+  }
   for (const Node& resource : scenario.resources) {
     if (!options.exceptions_with_resources || !PolicyException::is_exception(resource.value())) {
       continue;

@@ -16,6 +16,9 @@ struct ScenarioOptions {
   Paths cluster_resources;
   Paths targets;
   Paths exceptions;
+  Paths parameters;
+  Paths payloads;
+  std::string context_file;
   std::vector<std::string> assignments;
   std::string values_file;
   std::string user_file;

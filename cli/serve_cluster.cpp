@@ -15,6 +15,7 @@
 #include "cluster/controllers/claims/uniqueness.h"
 #include "cluster/controllers/cleanup/cleanup_policy.h"
 #include "cluster/controllers/cleanup/ttl.h"
+#include "cluster/controllers/config/policy_resources.h"
 #include "cluster/controllers/generator/generator.h"
 #include "cluster/controllers/global_context/global_context.h"
 #include "cluster/controllers/policies/checks.h"
@@ -132,10 +133,15 @@ class Replica {
     replica_tasks_.emplace_back([this](const std::stop_token& stop) { lease_.run(stop); });
     leader_tasks_.emplace_back([this](const std::stop_token& term) { publisher_.lead(term); });
 
-    checks_["ClusterPolicy"] =
-        checks_["Policy"] = [this](const kube::Request& request, Clock::time_point deadline) {
-          return check_policy(cluster_, install_, *store_.current()->settings, request, deadline);
-        };
+    for (const cluster::Resource& resource : cluster::admission_policy_resources()) {
+      checks_[resource.kind] = [this](const kube::Request& request, Clock::time_point deadline) {
+        return check_policy(cluster_, install_, *store_.current()->settings, request, deadline);
+      };
+    }
+    checks_["ImageValidatingPolicy"] = checks_["NamespacedImageValidatingPolicy"] =
+        [](const kube::Request& request, Clock::time_point) -> Checked {
+      return fail(fmt::format("{} is not supported", request.kind.kind));
+    };
     checks_["PolicyException"] = [this](const kube::Request& request, Clock::time_point) {
       return cluster::check_exception(options_.exception_namespaces, request);
     };
@@ -204,14 +210,15 @@ class Replica {
         .install = install_,
         .replica = options_.replica_id,
         .audit_only = options_.registration.audit_only,
-        .settings = [this] { return snapshot() ? store_.current()->settings : nullptr; }};
+        .settings = [this] { return snapshot() ? store_.current()->settings : nullptr; },
+        .policies = [this] { return store_.current()->policies; }};
     leader_tasks_.emplace_back([this, cleanup](const std::stop_token& term) {
       run_cleanup_policies(cluster_, lookup_, cleanup, term);
     });
     leader_tasks_.emplace_back(
         [this, cleanup](const std::stop_token& term) { run_ttl(cluster_, cleanup, term); });
-    checks_["ClusterCleanupPolicy"] = checks_["CleanupPolicy"] =
-        std::bind_front(cluster::check_cleanup_policy, std::ref(cluster_));
+    for (const cluster::Resource& resource : cluster::CleanupPolicy::resources())
+      checks_[resource.kind] = std::bind_front(cluster::check_cleanup_policy, std::ref(cluster_));
   }
 
   void add_uniqueness() {

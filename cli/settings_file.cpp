@@ -65,4 +65,20 @@ Result<Node> read_user(const std::string& path) {
   return documents[0];
 }
 
+Result<Node> read_context(const std::string& path) {
+  USHER_TRY(const auto documents, read_settings(path, "Context"));
+  if (documents.size() > 1) return fail(documents[1].where(), "a run has only one Context");
+  return documents[0];
+}
+
+Result<std::vector<Node>> read_payloads(const std::vector<std::string>& paths) {
+  std::vector<Node> payloads;
+  for (const std::string& path : paths) {
+    USHER_TRY(const auto documents, read_documents(path));
+    if (documents.empty()) return fail({path}, "expected JSON, but found nothing");
+    payloads.insert(payloads.end(), documents.begin(), documents.end());
+  }
+  return payloads;
+}
+
 }  // namespace usher::cli

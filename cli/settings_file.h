@@ -17,4 +17,9 @@ namespace usher::cli {
                                                       std::string_view shape);
 [[nodiscard]] Result<Node> read_user(const std::string& path);
 
+// The one Context document in a file.
+[[nodiscard]] Result<Node> read_context(const std::string& path);
+// Every document of JSON or YAML files, whatever it holds. "-" is standard input.
+[[nodiscard]] Result<std::vector<Node>> read_payloads(const std::vector<std::string>& paths);
+
 }  // namespace usher::cli

@@ -12,23 +12,6 @@
 namespace usher::cli {
 namespace {
 
-Result<void> refuse_cel_fields(const Node& test) {
-  const auto refuse = [](const Node& field) {
-    return fail(field.key_where(),
-                fmt::format("{} serves CEL policies, which usher does not run", field.key()),
-                Cause::kUnsupported);
-  };
-  for (const char* name : {"paramResources", "context", "jsonPayload"}) {
-    if (test[name].value().size() > 0) return refuse(test[name]);
-  }
-  for (const Node& row : test["results"].items()) {
-    for (const Node& field : row.members()) {
-      if (field.key().starts_with("is") && field.value().as_bool()) return refuse(field);
-    }
-  }
-  return {};
-}
-
 // The paths of a field that holds one or a list. A missing file is reported where it was named.
 Result<std::vector<std::string>> paths_of(const TestCase& test, const Node& field) {
   std::vector<std::string> paths;
@@ -65,7 +48,6 @@ void drop_duplicates(std::vector<Node>& resources) {
 }  // namespace
 
 Result<TestCase> TestCase::load(const Node& test, const std::string& path) {
-  USHER_CHECK(refuse_cel_fields(test));
   TestCase loaded{.test = test, .path = path};
   Scenario& scenario = loaded.scenario;
   USHER_TRY(const auto policies, paths_of(loaded, test["policies"]));
@@ -81,6 +63,13 @@ Result<TestCase> TestCase::load(const Node& test, const std::string& path) {
   for (const Node& row : test["results"].items()) {
     USHER_TRY(const auto sources, manifests_of(loaded, row["cloneSourceResource"]));
     scenario.clone_sources.insert(scenario.clone_sources.end(), sources.begin(), sources.end());
+  }
+  USHER_TRY(scenario.parameters, manifests_of(loaded, test["paramResources"]));
+  USHER_TRY(const auto payload_files, paths_of(loaded, test["jsonPayload"]));
+  USHER_TRY(scenario.payloads, read_payloads(payload_files));
+  USHER_TRY(const auto context_files, paths_of(loaded, test["context"]));
+  for (const std::string& file : context_files) {
+    USHER_TRY(scenario.context, read_context(file));
   }
   std::vector<Node> values;
   USHER_TRY(const auto values_files, paths_of(loaded, test["variables"]));

@@ -64,7 +64,8 @@ Result<bool> judge_result(const Node& check, Value resource, const RuleResult& r
     if (!tree) continue;
     USHER_TRY(const std::string unmet, objections(tree, seen, arena));
     const bool passed = unmet.empty() == must_hold;
-    rows.push_back({result.policy->key(), result.rule->name, row_name_of(resource),
+    rows.push_back({result.policy->full_name(), std::string(result.rule_name()),
+                    row_name_of(resource),
                     passed ? TestRow::Verdict::kPass : TestRow::Verdict::kFail,
                     passed      ? "Ok"
                     : must_hold ? unmet

@@ -8,6 +8,7 @@
 #include "cli/test_compare.h"
 #include "engine/kube/object.h"
 #include "engine/kube/wildcard.h"
+#include "engine/policy/kinds.h"
 #include "engine/value/text.h"
 
 namespace usher::cli {
@@ -79,9 +80,17 @@ class Expectation {
  private:
   std::string_view policy_name() const { return split(policy_, '/').back(); }
 
-  bool is_my_rule(const Rule& rule) const {
-    return rule.name == rule_ || rule.author_name == rule_ || rule.name == "autogen-" + rule_ ||
-           rule.name == "autogen-cronjob-" + rule_;
+  // A policy of a CEL kind speaks as a whole.
+  bool is_my_rule(const Policy& policy, const Rule& rule) const {
+    return policy.kind != PolicyKind::kClassic || rule.name == rule_ || rule.author_name == rule_ ||
+           rule.name == "autogen-" + rule_ || rule.name == "autogen-cronjob-" + rule_;
+  }
+
+  // A payload has no name but its file's.
+  bool is_payload(Value object, std::string_view name) const {
+    return std::ranges::any_of(test_.scenario.payloads, [&](const Node& payload) {
+      return payload.value().same_as(object) && payload.where().file.ends_with(name);
+    });
   }
 
   void add(std::string resource, Verdict verdict, std::string reason, std::string message) {
@@ -100,15 +109,24 @@ class Expectation {
       return false;
     }
     const bool exact = std::ranges::any_of(
-        files.policies, [&](const auto& policy) { return policy->key() == policy_; });
+        files.policies, [&](const auto& policy) { return policy->full_name() == policy_; });
     std::vector<std::string_view> names;
     for (const auto& policy : files.policies) {
       names.push_back(policy->name);
-      if (exact && contains(policy_, "/") ? policy->key() == policy_
+      if (exact && contains(policy_, "/") ? policy->full_name() == policy_
                                           : policy->name == policy_name()) {
         policies_.push_back(policy.get());
       }
     }
+    // Policies of two kinds may share a name.
+    const auto is_flagged = [&](const Policy* policy) {
+      const bool classic = policy->kind == PolicyKind::kClassic;
+      return classic ? !rule_.empty()
+                     : entry_.value()[fmt::format("is{}", names_of(policy->kind).cluster_kind)]
+                           .as_bool();
+    };
+    if (std::ranges::any_of(policies_, is_flagged))
+      std::erase_if(policies_, std::not_fn(is_flagged));
     if (policies_.empty()) {
       add(named, Verdict::kFail, "Not found",
           fmt::format("no policy is named \"{}\"{}", policy_, did_you_mean(policy_, names)));
@@ -116,7 +134,8 @@ class Expectation {
     }
     names.clear();
     for (const Policy* policy : policies_) {
-      if (lenient_ || std::ranges::any_of(policy->rules, [&](auto& r) { return is_my_rule(r); })) {
+      if (lenient_ ||
+          std::ranges::any_of(policy->rules, [&](auto& r) { return is_my_rule(*policy, r); })) {
         return true;
       }
       for (const Rule& rule : policy->rules) names.push_back(rule.name);
@@ -133,7 +152,7 @@ class Expectation {
       for (const PolicyPass& pass : resource.passes) {
         if (std::ranges::count(policies_, pass.policy) == 0) continue;
         for (const RuleResult& result : pass.results) {
-          if (!is_my_rule(*result.rule)) continue;
+          if (!is_my_rule(*result.policy, *result.rule)) continue;
           const Value patched =
               result.patched_target.is_null() ? result.target : result.patched_target;
           const Observation seen{&result, patched.is_null() ? pass.object : patched};
@@ -189,7 +208,9 @@ class Expectation {
     const std::vector<std::string> names = entry_["resources"].texts();
     const std::vector<Node> specs = entry_["resourceSpecs"].items();
     for (const std::string& name : names) {
-      take(name, those(all, [&](const Subject& one) { return is_named(one.object, name); }));
+      take(name, those(all, [&](const Subject& one) {
+             return is_named(one.object, name) || is_payload(one.object, name);
+           }));
     }
     for (const Node& spec : specs) {
       take(spec["name"].text(),

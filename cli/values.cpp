@@ -105,6 +105,16 @@ Value Values::namespace_labels(std::string_view name, Arena& arena) const {
   return labels.build();
 }
 
+Value Values::namespace_object(std::string_view name) const {
+  Value found;
+  for (const Node& document : documents_) {
+    for (const Value object : document.value()["namespaces"].items()) {
+      if (kube::name_of(object) == name) found = object;
+    }
+  }
+  return found;
+}
+
 std::optional<Values::Parent> Values::parent_of(kube::GroupVersionKind kind) const {
   std::optional<Parent> found;
   for (const Node& document : documents_) {

@@ -27,6 +27,9 @@ class Values {
   // Null when the namespace is not listed.
   Value namespace_labels(std::string_view name, Arena& arena) const;
 
+  // Of `namespaces`; null when it is not there.
+  Value namespace_object(std::string_view name) const;
+
   struct Parent {
     kube::GroupVersionKind kind;
     std::string_view subresource;

@@ -46,6 +46,110 @@ metadata:
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  name: policyexceptions.policies.kyverno.io
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+spec:
+  group: policies.kyverno.io
+  scope: Namespaced
+  names:
+    kind: PolicyException
+    listKind: PolicyExceptionList
+    plural: policyexceptions
+    singular: policyexception
+    categories:
+    - kyverno
+  versions:
+  - name: v1beta1
+    served: true
+    storage: true
+    additionalPrinterColumns: &id001
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    schema: &id002
+      openAPIV3Schema:
+        description: Exempts some resources from named policies of policies.kyverno.io.
+        type: object
+        required:
+        - spec
+        properties:
+          apiVersion:
+            description: policies.kyverno.io/v1, v1beta1 or v1alpha1.
+            type: string
+          kind:
+            description: PolicyException.
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: What is exempt, and from what.
+            type: object
+            required:
+            - policyRefs
+            properties:
+              policyRefs:
+                description: The policies.
+                type: array
+                items:
+                  type: object
+                  required:
+                  - kind
+                  - name
+                  properties:
+                    kind:
+                      description: The policy's kind, such as ValidatingPolicy.
+                      type: string
+                    name:
+                      description: The policy's name.
+                      type: string
+              matchConditions:
+                description: The exception applies only if these are true.
+                type: array
+                items:
+                  type: object
+                  required:
+                  - name
+                  - expression
+                  properties:
+                    name:
+                      description: Names the expression.
+                      type: string
+                    expression:
+                      description: CEL.
+                      type: string
+              images:
+                description: The policy then still runs, and reads these as exceptions.allowedImages.
+                type: array
+                items:
+                  type: string
+              allowedValues:
+                description: The policy then still runs, and reads these as exceptions.allowedValues.
+                type: array
+                items:
+                  type: string
+              reportResult:
+                description: The result that an exempt resource has.
+                type: string
+                enum:
+                - skip
+                - pass
+                default: skip
+  - name: v1
+    served: true
+    storage: false
+    additionalPrinterColumns: *id001
+    schema: *id002
+  - name: v1alpha1
+    served: true
+    storage: false
+    additionalPrinterColumns: *id001
+    schema: *id002
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
   name: cleanuppolicies.kyverno.io
   annotations:
     helm.sh/resource-policy: keep
@@ -832,9 +936,9 @@ spec:
   - name: v1
     served: true
     storage: true
-    subresources: &id011
+    subresources: &id012
       status: {}
-    additionalPrinterColumns: &id012
+    additionalPrinterColumns: &id013
     - name: Admission
       type: boolean
       jsonPath: .spec.admission
@@ -862,7 +966,7 @@ spec:
     - name: Message
       type: string
       jsonPath: .status.conditions[?(@.type == "Ready")].message
-    schema: &id013
+    schema: &id014
       openAPIV3Schema:
         description: Rules that validate, mutate or generate resources anywhere in the cluster.
         type: object
@@ -1194,7 +1298,7 @@ spec:
                         failureActionOverrides:
                           description: A different action for some namespaces.
                           type: array
-                          items: &id010
+                          items: &id011
                             type: object
                             properties:
                               action:
@@ -1341,9 +1445,95 @@ spec:
                               - Cluster
                               - Namespace
                         cel:
-                          description: Not supported. A policy that sets it is refused.
+                          description: Checks the request with CEL.
                           type: object
-                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            expressions:
+                              description: What must be true of the request.
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                - expression
+                                properties:
+                                  expression:
+                                    description: CEL that must be true.
+                                    type: string
+                                  message:
+                                    description: Tells the user what is wrong.
+                                    type: string
+                                  messageExpression:
+                                    description: CEL for that text. If it fails, message is used.
+                                    type: string
+                                  reason:
+                                    description: The reason in a ValidatingAdmissionPolicy's refusal, such as Forbidden.
+                                    type: string
+                            variables:
+                              description: Values that later expressions read as variables.NAME.
+                              type: array
+                              items: &id010
+                                type: object
+                                required:
+                                - name
+                                - expression
+                                properties:
+                                  name:
+                                    description: Names the expression.
+                                    type: string
+                                  expression:
+                                    description: CEL.
+                                    type: string
+                            auditAnnotations:
+                              description: Extra properties for the rule's results.
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                - key
+                                - valueExpression
+                                properties:
+                                  key:
+                                    description: The property's name.
+                                    type: string
+                                  valueExpression:
+                                    description: CEL for its text. Null or empty leaves the property out.
+                                    type: string
+                            paramKind:
+                              description: The kind of the objects that expressions read as params.
+                              type: object
+                              required:
+                              - apiVersion
+                              - kind
+                              properties:
+                                apiVersion:
+                                  description: The parameters' group and version.
+                                  type: string
+                                kind:
+                                  description: The parameters' kind.
+                                  type: string
+                            paramRef:
+                              description: Which of those objects.
+                              type: object
+                              properties:
+                                name:
+                                  description: The one object to use.
+                                  type: string
+                                selector:
+                                  description: Selects objects by label. The rule runs with each.
+                                  type: object
+                                  properties: *id001
+                                namespace:
+                                  description: Where the objects are. If absent, in the request's namespace.
+                                  type: string
+                                parameterNotFoundAction:
+                                  description: Whether it is an error when there is none. Deny if absent.
+                                  type: string
+                                  enum:
+                                  - Allow
+                                  - Deny
+                            generate:
+                              description: Whether to keep a ValidatingAdmissionPolicy that does the same.
+                              type: boolean
                         manifests:
                           description: Not supported. A policy that sets it is refused.
                           type: object
@@ -1563,11 +1753,9 @@ spec:
                       type: boolean
                       default: true
                     celPreconditions:
-                      description: Not supported. A policy that sets it is refused.
+                      description: A validate.cel is skipped unless these are true.
                       type: array
-                      items:
-                        type: object
-                        x-kubernetes-preserve-unknown-fields: true
+                      items: *id010
                     verifyImages:
                       description: Not supported. A policy that sets it is refused.
                       type: array
@@ -1635,7 +1823,7 @@ spec:
               validationFailureActionOverrides:
                 description: Older form of validate.failureActionOverrides.
                 type: array
-                items: *id010
+                items: *id011
               failurePolicy:
                 description: Older form of webhookConfiguration.failurePolicy.
                 type: string
@@ -1664,9 +1852,9 @@ spec:
   - name: v2beta1
     served: true
     storage: false
-    subresources: *id011
-    additionalPrinterColumns: *id012
-    schema: *id013
+    subresources: *id012
+    additionalPrinterColumns: *id013
+    schema: *id014
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -1853,6 +2041,420 @@ spec:
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  name: deletingpolicies.policies.kyverno.io
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+spec:
+  group: policies.kyverno.io
+  scope: Cluster
+  names:
+    kind: DeletingPolicy
+    listKind: DeletingPolicyList
+    plural: deletingpolicies
+    singular: deletingpolicy
+    shortNames:
+    - dpol
+    categories:
+    - kyverno
+  versions:
+  - name: v1beta1
+    served: true
+    storage: true
+    subresources: &id004
+      status: {}
+    additionalPrinterColumns: &id005
+    - name: Schedule
+      type: string
+      jsonPath: .spec.schedule
+    - name: Last run
+      type: date
+      jsonPath: .status.lastExecutionTime
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    schema: &id006
+      openAPIV3Schema:
+        description: Deletes resources on a schedule, anywhere in the cluster.
+        type: object
+        required:
+        - spec
+        properties:
+          apiVersion:
+            description: policies.kyverno.io/v1, v1beta1 or v1alpha1.
+            type: string
+          kind:
+            description: DeletingPolicy.
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: What to delete, and when.
+            type: object
+            required:
+            - schedule
+            properties:
+              schedule:
+                description: When to run, in cron's five fields.
+                type: string
+              matchConstraints:
+                description: The resources to consider.
+                type: object
+                properties:
+                  resourceRules:
+                    description: One of these must fit.
+                    type: array
+                    items: &id001
+                      type: object
+                      properties:
+                        apiGroups:
+                          description: Groups, or *. The core group is the empty string.
+                          type: array
+                          items:
+                            type: string
+                        apiVersions:
+                          description: Versions, or *.
+                          type: array
+                          items:
+                            type: string
+                        resources:
+                          description: Plural names in lower case, each with any /SUBRESOURCE, or *.
+                          type: array
+                          items:
+                            type: string
+                        resourceNames:
+                          description: If absent, every name.
+                          type: array
+                          items:
+                            type: string
+                        operations:
+                          description: The operations to match.
+                          type: array
+                          items:
+                            type: string
+                            enum:
+                            - CREATE
+                            - UPDATE
+                            - DELETE
+                            - CONNECT
+                            - '*'
+                        scope:
+                          description: Limits the rule to resources of one scope.
+                          type: string
+                          enum:
+                          - Cluster
+                          - Namespaced
+                          - '*'
+                  excludeResourceRules:
+                    description: None of these may fit.
+                    type: array
+                    items: *id001
+                  namespaceSelector:
+                    description: Selects by the labels of the resource's namespace.
+                    type: object
+                    properties: &id002
+                      matchLabels:
+                        description: Labels that must be present with these values.
+                        type: object
+                        additionalProperties:
+                          type: string
+                      matchExpressions:
+                        description: Tests that must all hold.
+                        type: array
+                        items:
+                          type: object
+                          required:
+                          - key
+                          - operator
+                          properties:
+                            key:
+                              description: The label.
+                              type: string
+                            operator:
+                              description: In, NotIn, Exists or DoesNotExist.
+                              type: string
+                            values:
+                              description: The values for In and NotIn.
+                              type: array
+                              items:
+                                type: string
+                  objectSelector:
+                    description: Selects by the labels of the new or the old object.
+                    type: object
+                    properties: *id002
+                  matchPolicy:
+                    description: Whether a request in another version of a resource counts. Equivalent if absent.
+                    type: string
+                    enum:
+                    - Equivalent
+                    - Exact
+              conditions:
+                description: A resource is deleted only if these are true.
+                type: array
+                items: &id003
+                  type: object
+                  required:
+                  - name
+                  - expression
+                  properties:
+                    name:
+                      description: Names the expression.
+                      type: string
+                    expression:
+                      description: CEL.
+                      type: string
+              variables:
+                description: Values that the conditions read as variables.NAME.
+                type: array
+                items: *id003
+              deletionPropagationPolicy:
+                description: What happens to a deleted resource's dependents.
+                type: string
+                enum:
+                - Foreground
+                - Background
+                - Orphan
+          status:
+            description: When the policy last ran.
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+  - name: v1
+    served: true
+    storage: false
+    subresources: *id004
+    additionalPrinterColumns: *id005
+    schema: *id006
+  - name: v1alpha1
+    served: true
+    storage: false
+    subresources: *id004
+    additionalPrinterColumns: *id005
+    schema: *id006
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: generatingpolicies.policies.kyverno.io
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+spec:
+  group: policies.kyverno.io
+  scope: Cluster
+  names:
+    kind: GeneratingPolicy
+    listKind: GeneratingPolicyList
+    plural: generatingpolicies
+    singular: generatingpolicy
+    shortNames:
+    - gpol
+    categories:
+    - kyverno
+  versions:
+  - name: v1beta1
+    served: true
+    storage: true
+    subresources: &id005
+      status: {}
+    additionalPrinterColumns: &id006
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    - name: Ready
+      type: string
+      jsonPath: .status.conditionStatus.ready
+    schema: &id007
+      openAPIV3Schema:
+        description: Makes resources with CEL, anywhere in the cluster.
+        type: object
+        required:
+        - spec
+        properties:
+          apiVersion:
+            description: policies.kyverno.io/v1, v1beta1 or v1alpha1.
+            type: string
+          kind:
+            description: GeneratingPolicy.
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: What to make, and for what.
+            type: object
+            required:
+            - generate
+            properties:
+              matchConstraints:
+                description: The triggers.
+                type: object
+                properties:
+                  resourceRules:
+                    description: One of these must fit.
+                    type: array
+                    items: &id001
+                      type: object
+                      properties:
+                        apiGroups:
+                          description: Groups, or *. The core group is the empty string.
+                          type: array
+                          items:
+                            type: string
+                        apiVersions:
+                          description: Versions, or *.
+                          type: array
+                          items:
+                            type: string
+                        resources:
+                          description: Plural names in lower case, each with any /SUBRESOURCE, or *.
+                          type: array
+                          items:
+                            type: string
+                        resourceNames:
+                          description: If absent, every name.
+                          type: array
+                          items:
+                            type: string
+                        operations:
+                          description: The operations to match.
+                          type: array
+                          items:
+                            type: string
+                            enum:
+                            - CREATE
+                            - UPDATE
+                            - DELETE
+                            - CONNECT
+                            - '*'
+                        scope:
+                          description: Limits the rule to resources of one scope.
+                          type: string
+                          enum:
+                          - Cluster
+                          - Namespaced
+                          - '*'
+                  excludeResourceRules:
+                    description: None of these may fit.
+                    type: array
+                    items: *id001
+                  namespaceSelector:
+                    description: Selects by the labels of the resource's namespace.
+                    type: object
+                    properties: &id002
+                      matchLabels:
+                        description: Labels that must be present with these values.
+                        type: object
+                        additionalProperties:
+                          type: string
+                      matchExpressions:
+                        description: Tests that must all hold.
+                        type: array
+                        items:
+                          type: object
+                          required:
+                          - key
+                          - operator
+                          properties:
+                            key:
+                              description: The label.
+                              type: string
+                            operator:
+                              description: In, NotIn, Exists or DoesNotExist.
+                              type: string
+                            values:
+                              description: The values for In and NotIn.
+                              type: array
+                              items:
+                                type: string
+                  objectSelector:
+                    description: Selects by the labels of the new or the old object.
+                    type: object
+                    properties: *id002
+                  matchPolicy:
+                    description: Whether a request in another version of a resource counts. Equivalent if absent.
+                    type: string
+                    enum:
+                    - Equivalent
+                    - Exact
+              matchConditions:
+                description: A trigger is passed over unless these are true.
+                type: array
+                items: &id003
+                  type: object
+                  required:
+                  - name
+                  - expression
+                  properties:
+                    name:
+                      description: Names the expression.
+                      type: string
+                    expression:
+                      description: CEL.
+                      type: string
+              variables:
+                description: Values that later expressions read as variables.NAME.
+                type: array
+                items: *id003
+              generate:
+                description: Each calls generator.Apply.
+                type: array
+                items:
+                  type: object
+                  required:
+                  - expression
+                  properties:
+                    expression:
+                      description: CEL.
+                      type: string
+              evaluation:
+                description: When the policy runs, and what becomes of what it made.
+                type: object
+                properties:
+                  admission:
+                    description: Whether requests set it off. On if absent.
+                    type: object
+                    properties: &id004
+                      enabled:
+                        description: Whether this is on.
+                        type: boolean
+                  generateExisting:
+                    description: Whether resources that were stored before the policy are triggers too.
+                    type: object
+                    properties: *id004
+                  synchronize:
+                    description: Whether what it made keeps following the policy, its trigger and its source.
+                    type: object
+                    properties: *id004
+                  orphanDownstreamOnPolicyDelete:
+                    description: Whether what it made stays when the policy is deleted.
+                    type: object
+                    properties: *id004
+              webhookConfiguration:
+                description: How the API server calls usher for this policy.
+                type: object
+                properties:
+                  timeoutSeconds:
+                    description: How long the API server waits for an answer, from 1 to 30.
+                    type: integer
+          status:
+            description: Whether the policy is in force.
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+  - name: v1
+    served: true
+    storage: false
+    subresources: *id005
+    additionalPrinterColumns: *id006
+    schema: *id007
+  - name: v1alpha1
+    served: true
+    storage: false
+    subresources: *id005
+    additionalPrinterColumns: *id006
+    schema: *id007
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
   name: globalcontextentries.kyverno.io
   annotations:
     helm.sh/resource-policy: keep
@@ -2022,6 +2624,1285 @@ spec:
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  name: mutatingpolicies.policies.kyverno.io
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+spec:
+  group: policies.kyverno.io
+  scope: Cluster
+  names:
+    kind: MutatingPolicy
+    listKind: MutatingPolicyList
+    plural: mutatingpolicies
+    singular: mutatingpolicy
+    shortNames:
+    - mpol
+    categories:
+    - kyverno
+  versions:
+  - name: v1beta1
+    served: true
+    storage: true
+    subresources: &id007
+      status: {}
+    additionalPrinterColumns: &id008
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    - name: Ready
+      type: string
+      jsonPath: .status.conditionStatus.ready
+    schema: &id009
+      openAPIV3Schema:
+        description: Changes resources with CEL, anywhere in the cluster.
+        type: object
+        required:
+        - spec
+        properties:
+          apiVersion:
+            description: policies.kyverno.io/v1, v1beta1 or v1alpha1.
+            type: string
+          kind:
+            description: MutatingPolicy.
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: What to change, and in what.
+            type: object
+            properties:
+              matchConstraints:
+                description: The requests and resources that the policy applies to.
+                type: object
+                properties:
+                  resourceRules:
+                    description: One of these must fit.
+                    type: array
+                    items: &id001
+                      type: object
+                      properties:
+                        apiGroups:
+                          description: Groups, or *. The core group is the empty string.
+                          type: array
+                          items:
+                            type: string
+                        apiVersions:
+                          description: Versions, or *.
+                          type: array
+                          items:
+                            type: string
+                        resources:
+                          description: Plural names in lower case, each with any /SUBRESOURCE, or *.
+                          type: array
+                          items:
+                            type: string
+                        resourceNames:
+                          description: If absent, every name.
+                          type: array
+                          items:
+                            type: string
+                        operations:
+                          description: The operations to match.
+                          type: array
+                          items:
+                            type: string
+                            enum:
+                            - CREATE
+                            - UPDATE
+                            - DELETE
+                            - CONNECT
+                            - '*'
+                        scope:
+                          description: Limits the rule to resources of one scope.
+                          type: string
+                          enum:
+                          - Cluster
+                          - Namespaced
+                          - '*'
+                  excludeResourceRules:
+                    description: None of these may fit.
+                    type: array
+                    items: *id001
+                  namespaceSelector:
+                    description: Selects by the labels of the resource's namespace.
+                    type: object
+                    properties: &id002
+                      matchLabels:
+                        description: Labels that must be present with these values.
+                        type: object
+                        additionalProperties:
+                          type: string
+                      matchExpressions:
+                        description: Tests that must all hold.
+                        type: array
+                        items:
+                          type: object
+                          required:
+                          - key
+                          - operator
+                          properties:
+                            key:
+                              description: The label.
+                              type: string
+                            operator:
+                              description: In, NotIn, Exists or DoesNotExist.
+                              type: string
+                            values:
+                              description: The values for In and NotIn.
+                              type: array
+                              items:
+                                type: string
+                  objectSelector:
+                    description: Selects by the labels of the new or the old object.
+                    type: object
+                    properties: *id002
+                  matchPolicy:
+                    description: Whether a request in another version of a resource counts. Equivalent if absent.
+                    type: string
+                    enum:
+                    - Equivalent
+                    - Exact
+              matchConditions:
+                description: The policy is skipped unless these are true.
+                type: array
+                items: &id003
+                  type: object
+                  required:
+                  - name
+                  - expression
+                  properties:
+                    name:
+                      description: Names the expression.
+                      type: string
+                    expression:
+                      description: CEL.
+                      type: string
+              variables:
+                description: Values that later expressions read as variables.NAME.
+                type: array
+                items: *id003
+              mutations:
+                description: The changes, made in this order.
+                type: array
+                items:
+                  type: object
+                  required:
+                  - patchType
+                  properties:
+                    patchType:
+                      description: Which of the other two fields holds the change.
+                      type: string
+                      enum:
+                      - ApplyConfiguration
+                      - JSONPatch
+                    applyConfiguration:
+                      description: Gives an Object to merge in.
+                      type: object
+                      required: &id004
+                      - expression
+                      properties: &id005
+                        expression:
+                          description: CEL.
+                          type: string
+                    jsonPatch:
+                      description: Gives a list of JSONPatch.
+                      type: object
+                      required: *id004
+                      properties: *id005
+              targetMatchConstraints:
+                description: Stored resources to change in place of the one that matched.
+                type: object
+                properties:
+                  resourceRules:
+                    description: One of these must fit.
+                    type: array
+                    items: *id001
+                  excludeResourceRules:
+                    description: None of these may fit.
+                    type: array
+                    items: *id001
+                  namespaceSelector:
+                    description: Selects by the labels of the target's namespace.
+                    type: object
+                    properties: *id002
+                  objectSelector:
+                    description: Selects by the target's labels.
+                    type: object
+                    properties: *id002
+                  matchPolicy:
+                    description: Has no effect.
+                    type: string
+                    enum:
+                    - Equivalent
+                    - Exact
+                  expression:
+                    description: CEL that gives the target, or a list of them, in place of the other fields.
+                    type: string
+              reinvocationPolicy:
+                description: Whether it runs again after a later webhook's change. Never if absent.
+                type: string
+                enum:
+                - Never
+                - IfNeeded
+              failurePolicy:
+                description: Whether an error or an unreachable webhook refuses the request. Fail if absent.
+                type: string
+                enum:
+                - Fail
+                - Ignore
+              evaluation:
+                description: When the policy runs.
+                type: object
+                properties:
+                  admission:
+                    description: Whether it runs when a request is admitted. On if absent.
+                    type: object
+                    properties: &id006
+                      enabled:
+                        description: Whether this is on.
+                        type: boolean
+                  background:
+                    description: Whether reports show the stored resources that it would change. On if absent.
+                    type: object
+                    properties: *id006
+                  mutateExisting:
+                    description: Whether it changes stored resources when it is created or edited.
+                    type: object
+                    properties: *id006
+                  mode:
+                    description: With JSON it changes plain documents, in the command line alone.
+                    type: string
+                    enum:
+                    - Kubernetes
+                    - JSON
+              autogen:
+                description: What is derived from the policy.
+                type: object
+                properties:
+                  podControllers:
+                    description: The controllers to which a policy for Pods carries over.
+                    type: object
+                    properties:
+                      controllers:
+                        description: Of deployments, daemonsets, statefulsets, replicasets, jobs and cronjobs. All if absent.
+                        type: array
+                        items:
+                          type: string
+                  mutatingAdmissionPolicy:
+                    description: Not supported. A policy that turns it on is refused.
+                    type: object
+                    properties: *id006
+              webhookConfiguration:
+                description: How the API server calls usher for this policy.
+                type: object
+                properties:
+                  timeoutSeconds:
+                    description: How long the API server waits for an answer, from 1 to 30.
+                    type: integer
+          status:
+            description: Whether the policy is in force.
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+  - name: v1
+    served: true
+    storage: false
+    subresources: *id007
+    additionalPrinterColumns: *id008
+    schema: *id009
+  - name: v1alpha1
+    served: true
+    storage: false
+    subresources: *id007
+    additionalPrinterColumns: *id008
+    schema: *id009
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: namespaceddeletingpolicies.policies.kyverno.io
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+spec:
+  group: policies.kyverno.io
+  scope: Namespaced
+  names:
+    kind: NamespacedDeletingPolicy
+    listKind: NamespacedDeletingPolicyList
+    plural: namespaceddeletingpolicies
+    singular: namespaceddeletingpolicy
+    shortNames:
+    - ndpol
+    categories:
+    - kyverno
+  versions:
+  - name: v1beta1
+    served: true
+    storage: true
+    subresources: &id004
+      status: {}
+    additionalPrinterColumns: &id005
+    - name: Schedule
+      type: string
+      jsonPath: .spec.schedule
+    - name: Last run
+      type: date
+      jsonPath: .status.lastExecutionTime
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    schema: &id006
+      openAPIV3Schema:
+        description: Deletes resources on a schedule, in the policy's own namespace.
+        type: object
+        required:
+        - spec
+        properties:
+          apiVersion:
+            description: policies.kyverno.io/v1, v1beta1 or v1alpha1.
+            type: string
+          kind:
+            description: NamespacedDeletingPolicy.
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: What to delete, and when.
+            type: object
+            required:
+            - schedule
+            properties:
+              schedule:
+                description: When to run, in cron's five fields.
+                type: string
+              matchConstraints:
+                description: The resources to consider.
+                type: object
+                properties:
+                  resourceRules:
+                    description: One of these must fit.
+                    type: array
+                    items: &id001
+                      type: object
+                      properties:
+                        apiGroups:
+                          description: Groups, or *. The core group is the empty string.
+                          type: array
+                          items:
+                            type: string
+                        apiVersions:
+                          description: Versions, or *.
+                          type: array
+                          items:
+                            type: string
+                        resources:
+                          description: Plural names in lower case, each with any /SUBRESOURCE, or *.
+                          type: array
+                          items:
+                            type: string
+                        resourceNames:
+                          description: If absent, every name.
+                          type: array
+                          items:
+                            type: string
+                        operations:
+                          description: The operations to match.
+                          type: array
+                          items:
+                            type: string
+                            enum:
+                            - CREATE
+                            - UPDATE
+                            - DELETE
+                            - CONNECT
+                            - '*'
+                        scope:
+                          description: Limits the rule to resources of one scope.
+                          type: string
+                          enum:
+                          - Cluster
+                          - Namespaced
+                          - '*'
+                  excludeResourceRules:
+                    description: None of these may fit.
+                    type: array
+                    items: *id001
+                  namespaceSelector:
+                    description: Selects by the labels of the resource's namespace.
+                    type: object
+                    properties: &id002
+                      matchLabels:
+                        description: Labels that must be present with these values.
+                        type: object
+                        additionalProperties:
+                          type: string
+                      matchExpressions:
+                        description: Tests that must all hold.
+                        type: array
+                        items:
+                          type: object
+                          required:
+                          - key
+                          - operator
+                          properties:
+                            key:
+                              description: The label.
+                              type: string
+                            operator:
+                              description: In, NotIn, Exists or DoesNotExist.
+                              type: string
+                            values:
+                              description: The values for In and NotIn.
+                              type: array
+                              items:
+                                type: string
+                  objectSelector:
+                    description: Selects by the labels of the new or the old object.
+                    type: object
+                    properties: *id002
+                  matchPolicy:
+                    description: Whether a request in another version of a resource counts. Equivalent if absent.
+                    type: string
+                    enum:
+                    - Equivalent
+                    - Exact
+              conditions:
+                description: A resource is deleted only if these are true.
+                type: array
+                items: &id003
+                  type: object
+                  required:
+                  - name
+                  - expression
+                  properties:
+                    name:
+                      description: Names the expression.
+                      type: string
+                    expression:
+                      description: CEL.
+                      type: string
+              variables:
+                description: Values that the conditions read as variables.NAME.
+                type: array
+                items: *id003
+              deletionPropagationPolicy:
+                description: What happens to a deleted resource's dependents.
+                type: string
+                enum:
+                - Foreground
+                - Background
+                - Orphan
+          status:
+            description: When the policy last ran.
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+  - name: v1
+    served: true
+    storage: false
+    subresources: *id004
+    additionalPrinterColumns: *id005
+    schema: *id006
+  - name: v1alpha1
+    served: true
+    storage: false
+    subresources: *id004
+    additionalPrinterColumns: *id005
+    schema: *id006
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: namespacedgeneratingpolicies.policies.kyverno.io
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+spec:
+  group: policies.kyverno.io
+  scope: Namespaced
+  names:
+    kind: NamespacedGeneratingPolicy
+    listKind: NamespacedGeneratingPolicyList
+    plural: namespacedgeneratingpolicies
+    singular: namespacedgeneratingpolicy
+    shortNames:
+    - ngpol
+    categories:
+    - kyverno
+  versions:
+  - name: v1beta1
+    served: true
+    storage: true
+    subresources: &id005
+      status: {}
+    additionalPrinterColumns: &id006
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    - name: Ready
+      type: string
+      jsonPath: .status.conditionStatus.ready
+    schema: &id007
+      openAPIV3Schema:
+        description: Makes resources with CEL, in the policy's own namespace.
+        type: object
+        required:
+        - spec
+        properties:
+          apiVersion:
+            description: policies.kyverno.io/v1, v1beta1 or v1alpha1.
+            type: string
+          kind:
+            description: NamespacedGeneratingPolicy.
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: What to make, and for what.
+            type: object
+            required:
+            - generate
+            properties:
+              matchConstraints:
+                description: The triggers.
+                type: object
+                properties:
+                  resourceRules:
+                    description: One of these must fit.
+                    type: array
+                    items: &id001
+                      type: object
+                      properties:
+                        apiGroups:
+                          description: Groups, or *. The core group is the empty string.
+                          type: array
+                          items:
+                            type: string
+                        apiVersions:
+                          description: Versions, or *.
+                          type: array
+                          items:
+                            type: string
+                        resources:
+                          description: Plural names in lower case, each with any /SUBRESOURCE, or *.
+                          type: array
+                          items:
+                            type: string
+                        resourceNames:
+                          description: If absent, every name.
+                          type: array
+                          items:
+                            type: string
+                        operations:
+                          description: The operations to match.
+                          type: array
+                          items:
+                            type: string
+                            enum:
+                            - CREATE
+                            - UPDATE
+                            - DELETE
+                            - CONNECT
+                            - '*'
+                        scope:
+                          description: Limits the rule to resources of one scope.
+                          type: string
+                          enum:
+                          - Cluster
+                          - Namespaced
+                          - '*'
+                  excludeResourceRules:
+                    description: None of these may fit.
+                    type: array
+                    items: *id001
+                  namespaceSelector:
+                    description: Selects by the labels of the resource's namespace.
+                    type: object
+                    properties: &id002
+                      matchLabels:
+                        description: Labels that must be present with these values.
+                        type: object
+                        additionalProperties:
+                          type: string
+                      matchExpressions:
+                        description: Tests that must all hold.
+                        type: array
+                        items:
+                          type: object
+                          required:
+                          - key
+                          - operator
+                          properties:
+                            key:
+                              description: The label.
+                              type: string
+                            operator:
+                              description: In, NotIn, Exists or DoesNotExist.
+                              type: string
+                            values:
+                              description: The values for In and NotIn.
+                              type: array
+                              items:
+                                type: string
+                  objectSelector:
+                    description: Selects by the labels of the new or the old object.
+                    type: object
+                    properties: *id002
+                  matchPolicy:
+                    description: Whether a request in another version of a resource counts. Equivalent if absent.
+                    type: string
+                    enum:
+                    - Equivalent
+                    - Exact
+              matchConditions:
+                description: A trigger is passed over unless these are true.
+                type: array
+                items: &id003
+                  type: object
+                  required:
+                  - name
+                  - expression
+                  properties:
+                    name:
+                      description: Names the expression.
+                      type: string
+                    expression:
+                      description: CEL.
+                      type: string
+              variables:
+                description: Values that later expressions read as variables.NAME.
+                type: array
+                items: *id003
+              generate:
+                description: Each calls generator.Apply.
+                type: array
+                items:
+                  type: object
+                  required:
+                  - expression
+                  properties:
+                    expression:
+                      description: CEL.
+                      type: string
+              evaluation:
+                description: When the policy runs, and what becomes of what it made.
+                type: object
+                properties:
+                  admission:
+                    description: Whether requests set it off. On if absent.
+                    type: object
+                    properties: &id004
+                      enabled:
+                        description: Whether this is on.
+                        type: boolean
+                  generateExisting:
+                    description: Whether resources that were stored before the policy are triggers too.
+                    type: object
+                    properties: *id004
+                  synchronize:
+                    description: Whether what it made keeps following the policy, its trigger and its source.
+                    type: object
+                    properties: *id004
+                  orphanDownstreamOnPolicyDelete:
+                    description: Whether what it made stays when the policy is deleted.
+                    type: object
+                    properties: *id004
+              webhookConfiguration:
+                description: How the API server calls usher for this policy.
+                type: object
+                properties:
+                  timeoutSeconds:
+                    description: How long the API server waits for an answer, from 1 to 30.
+                    type: integer
+          status:
+            description: Whether the policy is in force.
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+  - name: v1
+    served: true
+    storage: false
+    subresources: *id005
+    additionalPrinterColumns: *id006
+    schema: *id007
+  - name: v1alpha1
+    served: true
+    storage: false
+    subresources: *id005
+    additionalPrinterColumns: *id006
+    schema: *id007
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: namespacedmutatingpolicies.policies.kyverno.io
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+spec:
+  group: policies.kyverno.io
+  scope: Namespaced
+  names:
+    kind: NamespacedMutatingPolicy
+    listKind: NamespacedMutatingPolicyList
+    plural: namespacedmutatingpolicies
+    singular: namespacedmutatingpolicy
+    shortNames:
+    - nmpol
+    categories:
+    - kyverno
+  versions:
+  - name: v1beta1
+    served: true
+    storage: true
+    subresources: &id007
+      status: {}
+    additionalPrinterColumns: &id008
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    - name: Ready
+      type: string
+      jsonPath: .status.conditionStatus.ready
+    schema: &id009
+      openAPIV3Schema:
+        description: Changes resources with CEL, in the policy's own namespace.
+        type: object
+        required:
+        - spec
+        properties:
+          apiVersion:
+            description: policies.kyverno.io/v1, v1beta1 or v1alpha1.
+            type: string
+          kind:
+            description: NamespacedMutatingPolicy.
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: What to change, and in what.
+            type: object
+            properties:
+              matchConstraints:
+                description: The requests and resources that the policy applies to.
+                type: object
+                properties:
+                  resourceRules:
+                    description: One of these must fit.
+                    type: array
+                    items: &id001
+                      type: object
+                      properties:
+                        apiGroups:
+                          description: Groups, or *. The core group is the empty string.
+                          type: array
+                          items:
+                            type: string
+                        apiVersions:
+                          description: Versions, or *.
+                          type: array
+                          items:
+                            type: string
+                        resources:
+                          description: Plural names in lower case, each with any /SUBRESOURCE, or *.
+                          type: array
+                          items:
+                            type: string
+                        resourceNames:
+                          description: If absent, every name.
+                          type: array
+                          items:
+                            type: string
+                        operations:
+                          description: The operations to match.
+                          type: array
+                          items:
+                            type: string
+                            enum:
+                            - CREATE
+                            - UPDATE
+                            - DELETE
+                            - CONNECT
+                            - '*'
+                        scope:
+                          description: Limits the rule to resources of one scope.
+                          type: string
+                          enum:
+                          - Cluster
+                          - Namespaced
+                          - '*'
+                  excludeResourceRules:
+                    description: None of these may fit.
+                    type: array
+                    items: *id001
+                  namespaceSelector:
+                    description: Selects by the labels of the resource's namespace.
+                    type: object
+                    properties: &id002
+                      matchLabels:
+                        description: Labels that must be present with these values.
+                        type: object
+                        additionalProperties:
+                          type: string
+                      matchExpressions:
+                        description: Tests that must all hold.
+                        type: array
+                        items:
+                          type: object
+                          required:
+                          - key
+                          - operator
+                          properties:
+                            key:
+                              description: The label.
+                              type: string
+                            operator:
+                              description: In, NotIn, Exists or DoesNotExist.
+                              type: string
+                            values:
+                              description: The values for In and NotIn.
+                              type: array
+                              items:
+                                type: string
+                  objectSelector:
+                    description: Selects by the labels of the new or the old object.
+                    type: object
+                    properties: *id002
+                  matchPolicy:
+                    description: Whether a request in another version of a resource counts. Equivalent if absent.
+                    type: string
+                    enum:
+                    - Equivalent
+                    - Exact
+              matchConditions:
+                description: The policy is skipped unless these are true.
+                type: array
+                items: &id003
+                  type: object
+                  required:
+                  - name
+                  - expression
+                  properties:
+                    name:
+                      description: Names the expression.
+                      type: string
+                    expression:
+                      description: CEL.
+                      type: string
+              variables:
+                description: Values that later expressions read as variables.NAME.
+                type: array
+                items: *id003
+              mutations:
+                description: The changes, made in this order.
+                type: array
+                items:
+                  type: object
+                  required:
+                  - patchType
+                  properties:
+                    patchType:
+                      description: Which of the other two fields holds the change.
+                      type: string
+                      enum:
+                      - ApplyConfiguration
+                      - JSONPatch
+                    applyConfiguration:
+                      description: Gives an Object to merge in.
+                      type: object
+                      required: &id004
+                      - expression
+                      properties: &id005
+                        expression:
+                          description: CEL.
+                          type: string
+                    jsonPatch:
+                      description: Gives a list of JSONPatch.
+                      type: object
+                      required: *id004
+                      properties: *id005
+              targetMatchConstraints:
+                description: Stored resources to change in place of the one that matched.
+                type: object
+                properties:
+                  resourceRules:
+                    description: One of these must fit.
+                    type: array
+                    items: *id001
+                  excludeResourceRules:
+                    description: None of these may fit.
+                    type: array
+                    items: *id001
+                  namespaceSelector:
+                    description: Selects by the labels of the target's namespace.
+                    type: object
+                    properties: *id002
+                  objectSelector:
+                    description: Selects by the target's labels.
+                    type: object
+                    properties: *id002
+                  matchPolicy:
+                    description: Has no effect.
+                    type: string
+                    enum:
+                    - Equivalent
+                    - Exact
+                  expression:
+                    description: CEL that gives the target, or a list of them, in place of the other fields.
+                    type: string
+              reinvocationPolicy:
+                description: Whether it runs again after a later webhook's change. Never if absent.
+                type: string
+                enum:
+                - Never
+                - IfNeeded
+              failurePolicy:
+                description: Whether an error or an unreachable webhook refuses the request. Fail if absent.
+                type: string
+                enum:
+                - Fail
+                - Ignore
+              evaluation:
+                description: When the policy runs.
+                type: object
+                properties:
+                  admission:
+                    description: Whether it runs when a request is admitted. On if absent.
+                    type: object
+                    properties: &id006
+                      enabled:
+                        description: Whether this is on.
+                        type: boolean
+                  background:
+                    description: Whether reports show the stored resources that it would change. On if absent.
+                    type: object
+                    properties: *id006
+                  mutateExisting:
+                    description: Whether it changes stored resources when it is created or edited.
+                    type: object
+                    properties: *id006
+                  mode:
+                    description: With JSON it changes plain documents, in the command line alone.
+                    type: string
+                    enum:
+                    - Kubernetes
+                    - JSON
+              autogen:
+                description: What is derived from the policy.
+                type: object
+                properties:
+                  podControllers:
+                    description: The controllers to which a policy for Pods carries over.
+                    type: object
+                    properties:
+                      controllers:
+                        description: Of deployments, daemonsets, statefulsets, replicasets, jobs and cronjobs. All if absent.
+                        type: array
+                        items:
+                          type: string
+                  mutatingAdmissionPolicy:
+                    description: Not supported. A policy that turns it on is refused.
+                    type: object
+                    properties: *id006
+              webhookConfiguration:
+                description: How the API server calls usher for this policy.
+                type: object
+                properties:
+                  timeoutSeconds:
+                    description: How long the API server waits for an answer, from 1 to 30.
+                    type: integer
+          status:
+            description: Whether the policy is in force.
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+  - name: v1
+    served: true
+    storage: false
+    subresources: *id007
+    additionalPrinterColumns: *id008
+    schema: *id009
+  - name: v1alpha1
+    served: true
+    storage: false
+    subresources: *id007
+    additionalPrinterColumns: *id008
+    schema: *id009
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: namespacedvalidatingpolicies.policies.kyverno.io
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+spec:
+  group: policies.kyverno.io
+  scope: Namespaced
+  names:
+    kind: NamespacedValidatingPolicy
+    listKind: NamespacedValidatingPolicyList
+    plural: namespacedvalidatingpolicies
+    singular: namespacedvalidatingpolicy
+    shortNames:
+    - nvpol
+    categories:
+    - kyverno
+  versions:
+  - name: v1beta1
+    served: true
+    storage: true
+    subresources: &id005
+      status: {}
+    additionalPrinterColumns: &id006
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    - name: Ready
+      type: string
+      jsonPath: .status.conditionStatus.ready
+    schema: &id007
+      openAPIV3Schema:
+        description: Checks resources with CEL, in the policy's own namespace.
+        type: object
+        required:
+        - spec
+        properties:
+          apiVersion:
+            description: policies.kyverno.io/v1, v1beta1 or v1alpha1.
+            type: string
+          kind:
+            description: NamespacedValidatingPolicy.
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: What must be true, and of what.
+            type: object
+            properties:
+              matchConstraints:
+                description: The requests and resources that the policy applies to.
+                type: object
+                properties:
+                  resourceRules:
+                    description: One of these must fit.
+                    type: array
+                    items: &id001
+                      type: object
+                      properties:
+                        apiGroups:
+                          description: Groups, or *. The core group is the empty string.
+                          type: array
+                          items:
+                            type: string
+                        apiVersions:
+                          description: Versions, or *.
+                          type: array
+                          items:
+                            type: string
+                        resources:
+                          description: Plural names in lower case, each with any /SUBRESOURCE, or *.
+                          type: array
+                          items:
+                            type: string
+                        resourceNames:
+                          description: If absent, every name.
+                          type: array
+                          items:
+                            type: string
+                        operations:
+                          description: The operations to match.
+                          type: array
+                          items:
+                            type: string
+                            enum:
+                            - CREATE
+                            - UPDATE
+                            - DELETE
+                            - CONNECT
+                            - '*'
+                        scope:
+                          description: Limits the rule to resources of one scope.
+                          type: string
+                          enum:
+                          - Cluster
+                          - Namespaced
+                          - '*'
+                  excludeResourceRules:
+                    description: None of these may fit.
+                    type: array
+                    items: *id001
+                  namespaceSelector:
+                    description: Selects by the labels of the resource's namespace.
+                    type: object
+                    properties: &id002
+                      matchLabels:
+                        description: Labels that must be present with these values.
+                        type: object
+                        additionalProperties:
+                          type: string
+                      matchExpressions:
+                        description: Tests that must all hold.
+                        type: array
+                        items:
+                          type: object
+                          required:
+                          - key
+                          - operator
+                          properties:
+                            key:
+                              description: The label.
+                              type: string
+                            operator:
+                              description: In, NotIn, Exists or DoesNotExist.
+                              type: string
+                            values:
+                              description: The values for In and NotIn.
+                              type: array
+                              items:
+                                type: string
+                  objectSelector:
+                    description: Selects by the labels of the new or the old object.
+                    type: object
+                    properties: *id002
+                  matchPolicy:
+                    description: Whether a request in another version of a resource counts. Equivalent if absent.
+                    type: string
+                    enum:
+                    - Equivalent
+                    - Exact
+              matchConditions:
+                description: The policy is skipped unless these are true.
+                type: array
+                items: &id003
+                  type: object
+                  required:
+                  - name
+                  - expression
+                  properties:
+                    name:
+                      description: Names the expression.
+                      type: string
+                    expression:
+                      description: CEL.
+                      type: string
+              variables:
+                description: Values that later expressions read as variables.NAME.
+                type: array
+                items: *id003
+              validations:
+                description: What must be true.
+                type: array
+                items:
+                  type: object
+                  required:
+                  - expression
+                  properties:
+                    expression:
+                      description: CEL that must be true.
+                      type: string
+                    message:
+                      description: Tells the user what is wrong.
+                      type: string
+                    messageExpression:
+                      description: CEL for that text. If it fails, message is used.
+                      type: string
+                    reason:
+                      description: The reason in a ValidatingAdmissionPolicy's refusal, such as Forbidden.
+                      type: string
+              validationActions:
+                description: What a failure leads to. Deny if absent.
+                type: array
+                items:
+                  type: string
+                  enum:
+                  - Deny
+                  - Audit
+                  - Warn
+              auditAnnotations:
+                description: Extra properties for the policy's results.
+                type: array
+                items:
+                  type: object
+                  required:
+                  - key
+                  - valueExpression
+                  properties:
+                    key:
+                      description: The property's name.
+                      type: string
+                    valueExpression:
+                      description: CEL for its text. Null or empty leaves the property out.
+                      type: string
+              failurePolicy:
+                description: Whether an error or an unreachable webhook refuses the request. Fail if absent.
+                type: string
+                enum:
+                - Fail
+                - Ignore
+              evaluation:
+                description: When the policy runs.
+                type: object
+                properties:
+                  admission:
+                    description: Whether it runs when a request is admitted. On if absent.
+                    type: object
+                    properties: &id004
+                      enabled:
+                        description: Whether this is on.
+                        type: boolean
+                  background:
+                    description: Whether it also runs on stored resources. On if absent.
+                    type: object
+                    properties: *id004
+                  mode:
+                    description: With JSON it judges plain documents, in the command line alone.
+                    type: string
+                    enum:
+                    - Kubernetes
+                    - JSON
+              autogen:
+                description: What is derived from the policy.
+                type: object
+                properties:
+                  podControllers:
+                    description: The controllers to which a policy for Pods carries over.
+                    type: object
+                    properties:
+                      controllers:
+                        description: Of deployments, daemonsets, statefulsets, replicasets, jobs and cronjobs. All if absent.
+                        type: array
+                        items:
+                          type: string
+                  validatingAdmissionPolicy:
+                    description: Whether to keep a ValidatingAdmissionPolicy that does the same.
+                    type: object
+                    properties: *id004
+              webhookConfiguration:
+                description: How the API server calls usher for this policy.
+                type: object
+                properties:
+                  timeoutSeconds:
+                    description: How long the API server waits for an answer, from 1 to 30.
+                    type: integer
+          status:
+            description: Whether the policy is in force.
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+  - name: v1
+    served: true
+    storage: false
+    subresources: *id005
+    additionalPrinterColumns: *id006
+    schema: *id007
+  - name: v1alpha1
+    served: true
+    storage: false
+    subresources: *id005
+    additionalPrinterColumns: *id006
+    schema: *id007
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
   name: pendingtriggers.usher.internal
   annotations:
     helm.sh/resource-policy: keep
@@ -2166,9 +4047,9 @@ spec:
   - name: v1
     served: true
     storage: true
-    subresources: &id011
+    subresources: &id012
       status: {}
-    additionalPrinterColumns: &id012
+    additionalPrinterColumns: &id013
     - name: Admission
       type: boolean
       jsonPath: .spec.admission
@@ -2196,7 +4077,7 @@ spec:
     - name: Message
       type: string
       jsonPath: .status.conditions[?(@.type == "Ready")].message
-    schema: &id013
+    schema: &id014
       openAPIV3Schema:
         description: Rules that validate, mutate or generate resources in the policy's own namespace.
         type: object
@@ -2528,7 +4409,7 @@ spec:
                         failureActionOverrides:
                           description: A different action for some namespaces.
                           type: array
-                          items: &id010
+                          items: &id011
                             type: object
                             properties:
                               action:
@@ -2675,9 +4556,95 @@ spec:
                               - Cluster
                               - Namespace
                         cel:
-                          description: Not supported. A policy that sets it is refused.
+                          description: Checks the request with CEL.
                           type: object
-                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            expressions:
+                              description: What must be true of the request.
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                - expression
+                                properties:
+                                  expression:
+                                    description: CEL that must be true.
+                                    type: string
+                                  message:
+                                    description: Tells the user what is wrong.
+                                    type: string
+                                  messageExpression:
+                                    description: CEL for that text. If it fails, message is used.
+                                    type: string
+                                  reason:
+                                    description: The reason in a ValidatingAdmissionPolicy's refusal, such as Forbidden.
+                                    type: string
+                            variables:
+                              description: Values that later expressions read as variables.NAME.
+                              type: array
+                              items: &id010
+                                type: object
+                                required:
+                                - name
+                                - expression
+                                properties:
+                                  name:
+                                    description: Names the expression.
+                                    type: string
+                                  expression:
+                                    description: CEL.
+                                    type: string
+                            auditAnnotations:
+                              description: Extra properties for the rule's results.
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                - key
+                                - valueExpression
+                                properties:
+                                  key:
+                                    description: The property's name.
+                                    type: string
+                                  valueExpression:
+                                    description: CEL for its text. Null or empty leaves the property out.
+                                    type: string
+                            paramKind:
+                              description: The kind of the objects that expressions read as params.
+                              type: object
+                              required:
+                              - apiVersion
+                              - kind
+                              properties:
+                                apiVersion:
+                                  description: The parameters' group and version.
+                                  type: string
+                                kind:
+                                  description: The parameters' kind.
+                                  type: string
+                            paramRef:
+                              description: Which of those objects.
+                              type: object
+                              properties:
+                                name:
+                                  description: The one object to use.
+                                  type: string
+                                selector:
+                                  description: Selects objects by label. The rule runs with each.
+                                  type: object
+                                  properties: *id001
+                                namespace:
+                                  description: Where the objects are. If absent, in the request's namespace.
+                                  type: string
+                                parameterNotFoundAction:
+                                  description: Whether it is an error when there is none. Deny if absent.
+                                  type: string
+                                  enum:
+                                  - Allow
+                                  - Deny
+                            generate:
+                              description: Whether to keep a ValidatingAdmissionPolicy that does the same.
+                              type: boolean
                         manifests:
                           description: Not supported. A policy that sets it is refused.
                           type: object
@@ -2897,11 +4864,9 @@ spec:
                       type: boolean
                       default: true
                     celPreconditions:
-                      description: Not supported. A policy that sets it is refused.
+                      description: A validate.cel is skipped unless these are true.
                       type: array
-                      items:
-                        type: object
-                        x-kubernetes-preserve-unknown-fields: true
+                      items: *id010
                     verifyImages:
                       description: Not supported. A policy that sets it is refused.
                       type: array
@@ -2969,7 +4934,7 @@ spec:
               validationFailureActionOverrides:
                 description: Older form of validate.failureActionOverrides.
                 type: array
-                items: *id010
+                items: *id011
               failurePolicy:
                 description: Older form of webhookConfiguration.failurePolicy.
                 type: string
@@ -2998,9 +4963,9 @@ spec:
   - name: v2beta1
     served: true
     storage: false
-    subresources: *id011
-    additionalPrinterColumns: *id012
-    schema: *id013
+    subresources: *id012
+    additionalPrinterColumns: *id013
+    schema: *id014
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -3541,6 +5506,279 @@ spec:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
 ---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: validatingpolicies.policies.kyverno.io
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+spec:
+  group: policies.kyverno.io
+  scope: Cluster
+  names:
+    kind: ValidatingPolicy
+    listKind: ValidatingPolicyList
+    plural: validatingpolicies
+    singular: validatingpolicy
+    shortNames:
+    - vpol
+    categories:
+    - kyverno
+  versions:
+  - name: v1beta1
+    served: true
+    storage: true
+    subresources: &id005
+      status: {}
+    additionalPrinterColumns: &id006
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    - name: Ready
+      type: string
+      jsonPath: .status.conditionStatus.ready
+    schema: &id007
+      openAPIV3Schema:
+        description: Checks resources with CEL, anywhere in the cluster.
+        type: object
+        required:
+        - spec
+        properties:
+          apiVersion:
+            description: policies.kyverno.io/v1, v1beta1 or v1alpha1.
+            type: string
+          kind:
+            description: ValidatingPolicy.
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: What must be true, and of what.
+            type: object
+            properties:
+              matchConstraints:
+                description: The requests and resources that the policy applies to.
+                type: object
+                properties:
+                  resourceRules:
+                    description: One of these must fit.
+                    type: array
+                    items: &id001
+                      type: object
+                      properties:
+                        apiGroups:
+                          description: Groups, or *. The core group is the empty string.
+                          type: array
+                          items:
+                            type: string
+                        apiVersions:
+                          description: Versions, or *.
+                          type: array
+                          items:
+                            type: string
+                        resources:
+                          description: Plural names in lower case, each with any /SUBRESOURCE, or *.
+                          type: array
+                          items:
+                            type: string
+                        resourceNames:
+                          description: If absent, every name.
+                          type: array
+                          items:
+                            type: string
+                        operations:
+                          description: The operations to match.
+                          type: array
+                          items:
+                            type: string
+                            enum:
+                            - CREATE
+                            - UPDATE
+                            - DELETE
+                            - CONNECT
+                            - '*'
+                        scope:
+                          description: Limits the rule to resources of one scope.
+                          type: string
+                          enum:
+                          - Cluster
+                          - Namespaced
+                          - '*'
+                  excludeResourceRules:
+                    description: None of these may fit.
+                    type: array
+                    items: *id001
+                  namespaceSelector:
+                    description: Selects by the labels of the resource's namespace.
+                    type: object
+                    properties: &id002
+                      matchLabels:
+                        description: Labels that must be present with these values.
+                        type: object
+                        additionalProperties:
+                          type: string
+                      matchExpressions:
+                        description: Tests that must all hold.
+                        type: array
+                        items:
+                          type: object
+                          required:
+                          - key
+                          - operator
+                          properties:
+                            key:
+                              description: The label.
+                              type: string
+                            operator:
+                              description: In, NotIn, Exists or DoesNotExist.
+                              type: string
+                            values:
+                              description: The values for In and NotIn.
+                              type: array
+                              items:
+                                type: string
+                  objectSelector:
+                    description: Selects by the labels of the new or the old object.
+                    type: object
+                    properties: *id002
+                  matchPolicy:
+                    description: Whether a request in another version of a resource counts. Equivalent if absent.
+                    type: string
+                    enum:
+                    - Equivalent
+                    - Exact
+              matchConditions:
+                description: The policy is skipped unless these are true.
+                type: array
+                items: &id003
+                  type: object
+                  required:
+                  - name
+                  - expression
+                  properties:
+                    name:
+                      description: Names the expression.
+                      type: string
+                    expression:
+                      description: CEL.
+                      type: string
+              variables:
+                description: Values that later expressions read as variables.NAME.
+                type: array
+                items: *id003
+              validations:
+                description: What must be true.
+                type: array
+                items:
+                  type: object
+                  required:
+                  - expression
+                  properties:
+                    expression:
+                      description: CEL that must be true.
+                      type: string
+                    message:
+                      description: Tells the user what is wrong.
+                      type: string
+                    messageExpression:
+                      description: CEL for that text. If it fails, message is used.
+                      type: string
+                    reason:
+                      description: The reason in a ValidatingAdmissionPolicy's refusal, such as Forbidden.
+                      type: string
+              validationActions:
+                description: What a failure leads to. Deny if absent.
+                type: array
+                items:
+                  type: string
+                  enum:
+                  - Deny
+                  - Audit
+                  - Warn
+              auditAnnotations:
+                description: Extra properties for the policy's results.
+                type: array
+                items:
+                  type: object
+                  required:
+                  - key
+                  - valueExpression
+                  properties:
+                    key:
+                      description: The property's name.
+                      type: string
+                    valueExpression:
+                      description: CEL for its text. Null or empty leaves the property out.
+                      type: string
+              failurePolicy:
+                description: Whether an error or an unreachable webhook refuses the request. Fail if absent.
+                type: string
+                enum:
+                - Fail
+                - Ignore
+              evaluation:
+                description: When the policy runs.
+                type: object
+                properties:
+                  admission:
+                    description: Whether it runs when a request is admitted. On if absent.
+                    type: object
+                    properties: &id004
+                      enabled:
+                        description: Whether this is on.
+                        type: boolean
+                  background:
+                    description: Whether it also runs on stored resources. On if absent.
+                    type: object
+                    properties: *id004
+                  mode:
+                    description: With JSON it judges plain documents, in the command line alone.
+                    type: string
+                    enum:
+                    - Kubernetes
+                    - JSON
+              autogen:
+                description: What is derived from the policy.
+                type: object
+                properties:
+                  podControllers:
+                    description: The controllers to which a policy for Pods carries over.
+                    type: object
+                    properties:
+                      controllers:
+                        description: Of deployments, daemonsets, statefulsets, replicasets, jobs and cronjobs. All if absent.
+                        type: array
+                        items:
+                          type: string
+                  validatingAdmissionPolicy:
+                    description: Whether to keep a ValidatingAdmissionPolicy that does the same.
+                    type: object
+                    properties: *id004
+              webhookConfiguration:
+                description: How the API server calls usher for this policy.
+                type: object
+                properties:
+                  timeoutSeconds:
+                    description: How long the API server waits for an answer, from 1 to 30.
+                    type: integer
+          status:
+            description: Whether the policy is in force.
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+  - name: v1
+    served: true
+    storage: false
+    subresources: *id005
+    additionalPrinterColumns: *id006
+    schema: *id007
+  - name: v1alpha1
+    served: true
+    storage: false
+    subresources: *id005
+    additionalPrinterColumns: *id006
+    schema: *id007
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -3556,6 +5794,15 @@ rules:
   - apiGroups: [kyverno.io]
     resources: [clusterpolicies/status, policies/status, clustercleanuppolicies/status, cleanuppolicies/status, globalcontextentries/status]
     verbs: [update, patch]
+  - apiGroups: [policies.kyverno.io]
+    resources: [validatingpolicies, namespacedvalidatingpolicies, mutatingpolicies, namespacedmutatingpolicies, generatingpolicies, namespacedgeneratingpolicies, deletingpolicies, namespaceddeletingpolicies, policyexceptions]
+    verbs: [get, list, watch]
+  - apiGroups: [policies.kyverno.io]
+    resources: [validatingpolicies/status, namespacedvalidatingpolicies/status, mutatingpolicies/status, namespacedmutatingpolicies/status, generatingpolicies/status, namespacedgeneratingpolicies/status, deletingpolicies/status, namespaceddeletingpolicies/status]
+    verbs: [update, patch]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
+    verbs: [get, list, watch, create, update, delete]
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
     verbs: [create, list, watch]

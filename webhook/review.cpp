@@ -186,7 +186,7 @@ class Review : public std::enable_shared_from_this<Review> {
     if (policy.fault && is_write_of(policy)) return false;
     if (route_.runs(policy)) return true;
     return !snapshot_->former_routes.empty() && policy.admission && route_.failure_policy &&
-           route_.policy.empty() &&
+           route_.policy.empty() && route_.policy_kind == policy.kind &&
            snapshot_->former_routes.contains({*route_.failure_policy, policy.key()});
   }
 
@@ -325,10 +325,7 @@ class Review : public std::enable_shared_from_this<Review> {
                                   : result.describe();
   }
 
-  void warn(const RuleResult& result) {
-    verdict_.warnings.push_back(
-        fmt::format("policy {}.{}: {}", result.policy->name, result.rule->name, result.describe()));
-  }
+  void warn(const RuleResult& result) { verdict_.warnings.push_back(warning_message(result)); }
 
   void conclude() {
     arena().set_budget({});

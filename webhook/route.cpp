@@ -4,6 +4,7 @@
 #include <array>
 
 #include "engine/kube/duration.h"
+#include "engine/policy/kinds.h"
 
 namespace usher::webhook {
 namespace {
@@ -25,9 +26,16 @@ std::string_view to_string(Route::Kind kind) { return kKinds[static_cast<std::si
 std::optional<Route> Route::parse(std::string_view target) {
   std::string_view path = take(target, '?');
   if (!take(path, '/').empty()) return std::nullopt;
-  const auto* const kind = std::ranges::find(kKinds, take(path, '/'));
+  std::string_view step = take(path, '/');
+  const auto named = std::ranges::find(policy_kinds().subspan(1), step, &KindNames::short_name);
+  const bool names_kind = named != policy_kinds().end();
+  if (names_kind) step = take(path, '/');
+  const auto* const kind = std::ranges::find(kKinds, step);
   if (kind == kKinds.end()) return std::nullopt;
   Route route{.kind = static_cast<Kind>(kind - kKinds.begin())};
+
+  if (names_kind && (path.empty() || route.kind == Kind::kCheck)) return std::nullopt;
+  if (names_kind) route.policy_kind = named->kind;
 
   if (route.kind == Kind::kCheck) {
     if (path != "policy" && path != "exception") return std::nullopt;
@@ -49,9 +57,10 @@ std::optional<Route> Route::parse(std::string_view target) {
 
 bool Route::runs(const Policy& candidate) const {
   if (!candidate.admission) return false;
-  if (!policy.empty()) return candidate.key() == policy;
-  return !failure_policy ||
-         (candidate.failure_policy == failure_policy && candidate.match_conditions.size() == 0);
+  if (!failure_policy) return true;
+  if (candidate.kind != policy_kind) return false;
+  if (!policy.empty()) return candidate.full_name() == policy;
+  return candidate.failure_policy == failure_policy && !has_own_webhook(candidate);
 }
 
 }  // namespace usher::webhook

@@ -11,12 +11,14 @@ namespace usher::webhook {
 //
 //   /validate                      every policy; likewise /mutate
 //   /validate/{fail,ignore}        those with this failure policy and no webhook of their own
-//   /validate/{fail,ignore}/KEY    the one with this Policy::key()
+//   /validate/{fail,ignore}/KEY    the one with this Policy::full_name()
+//   /{vpol,mpol,gpol}/validate/... the last two for policies of that kind, and not the classic ones
 //   /check/{policy,exception}      whether a policy object may be stored
 struct Route {
   enum class Kind { kValidate, kMutate, kCheck };
 
   Kind kind = Kind::kValidate;
+  PolicyKind policy_kind = PolicyKind::kClassic;
   std::optional<FailurePolicy> failure_policy;
   std::string_view policy;
   // How long the caller will wait: the query's `timeout`, and at most 30 seconds.

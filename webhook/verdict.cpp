@@ -153,7 +153,22 @@ std::vector<std::string> fit_warnings(std::span<const std::string> warnings) {
   return lines;
 }
 
+std::string warning_message(const RuleResult& result) {
+  const std::string text = clipped(result.describe(), kLongestRuleMessage);
+  if (result.policy->kind == PolicyKind::kClassic)
+    return fmt::format("policy {}.{}: {}", result.policy->name, result.rule->name, text);
+  return fmt::format("Policy {} {}: {}", result.policy->name,
+                     result.outcome == Outcome::kError ? "error" : "failed", text);
+}
+
 std::string denial_message(const kube::Request& request, std::span<const RuleResult> blocking) {
+  if (std::ranges::none_of(blocking, [](const RuleResult& result) {
+        return result.policy->kind == PolicyKind::kClassic;
+      })) {
+    std::vector<std::string> reasons(blocking.size());
+    std::ranges::transform(blocking, reasons.begin(), warning_message);
+    return join(reasons, "; ");
+  }
   if (const RuleResult& first = blocking.front(); first.rule->type == RuleType::kMutate) {
     std::vector<std::string> reasons;
     for (const RuleResult& result : blocking) {

@@ -28,4 +28,7 @@ std::vector<std::string> fit_warnings(std::span<const std::string> warnings);
 // Why `blocking` refuses the request, laid out as Kyverno does, since users' tools read it.
 std::string denial_message(const kube::Request& request, std::span<const RuleResult> blocking);
 
+// The same for one result that does not block.
+std::string warning_message(const RuleResult& result);
+
 }  // namespace usher::webhook

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/policy/cel_policy.h"
 #include "engine/policy/evaluation.h"
 #include "engine/report/row.h"
 #include "engine/report/stored.h"
@@ -36,6 +37,8 @@ std::string_view why_not_compared(const Policy& policy, const Rule& rule) {
     return "it acts on other objects, after admission";
   }
   if (!report::sees_creation(rule)) return "it does not match the creation of an object";
+  if (reads_path(rule, "request.userInfo") || reads_path(rule, "authorizer"))
+    return "it depends on who makes the request";
   if (policy.background) return {};  // so it cannot ask about a user
   const std::string text = to_json(rule.source.value());
   for (const char* word : {"request.userInfo", "request.roles", "request.clusterRoles",

@@ -163,6 +163,20 @@ Result<std::vector<Document>> RemoteCluster::policies() const {
   return found;
 }
 
+Result<std::vector<Document>> RemoteCluster::admission_policies() const {
+  std::vector<Document> found;
+  for (const PolicyKind kind : {PolicyKind::kValidatingAdmission, PolicyKind::kMutatingAdmission}) {
+    const KindNames& names = names_of(kind);
+    USHER_CHECK(to_result(collect(names.group, names.cluster_kind, found)));
+    USHER_CHECK(
+        to_result(collect(names.group, std::string(names.cluster_kind) + "Binding", found)));
+  }
+  std::erase_if(found, [](const Document& object) {
+    return std::ranges::any_of(object["metadata"]["ownerReferences"].items(), Policy::is_policy);
+  });
+  return found;
+}
+
 Result<std::vector<std::shared_ptr<const PolicyException>>> RemoteCluster::exceptions() const {
   std::vector<Document> stored;
   for (const char* group : {"kyverno.io", "policies.kyverno.io"}) {

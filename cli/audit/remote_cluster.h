@@ -41,6 +41,8 @@ class RemoteCluster {
 
   // The stored policies of every kind that usher runs, with their status.
   [[nodiscard]] Result<std::vector<Document>> policies() const;
+  // Kubernetes' own admission policies and their bindings, less those made from the policies above.
+  [[nodiscard]] Result<std::vector<Document>> admission_policies() const;
   // Those that the cluster's engine honours.
   [[nodiscard]] Result<std::vector<std::shared_ptr<const PolicyException>>> exceptions() const;
 

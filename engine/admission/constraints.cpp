@@ -77,7 +77,8 @@ bool Constraints::ResourceRule::fits(Inputs& inputs, bool any_operation, bool an
     return fits_name(resource.first, plural) && fits_name(resource.second, request.subresource);
   };
   return std::ranges::any_of(resources, is_requested) &&
-         (any_operation || std::ranges::count(operations, request.operation) > 0) &&
+         (any_operation || operations.empty() ||
+          std::ranges::count(operations, request.operation) > 0) &&
          (any_version || lists(versions, request.kind.version)) &&
          (names.empty() || std::ranges::count(names, request.name) > 0) &&
          scope != (request.ns.empty() ? "Namespaced" : "Cluster");

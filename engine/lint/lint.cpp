@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "engine/lint/cel_parts.h"
 #include "engine/lint/rule_parts.h"
 #include "engine/lint/rule_traps.h"
 #include "engine/lint/silence.h"
@@ -64,6 +65,7 @@ std::vector<Finding> check(const Node& document, const Loaded& loaded, const Pol
   for (const Node& rule : spec["rules"].items()) check_rule_parts(rule, kinds, report);
   if (spec["match"]) check_spec_parts(spec, kinds, report);
   if (policy != nullptr && spec["rules"]) check_rule_traps(*policy, report);
+  if (policy != nullptr) check_cel_parts(*policy, kinds, report);
 
   std::vector<Finding>& findings = report.findings();
   std::vector<Finding> general = from_loading(document, loaded);

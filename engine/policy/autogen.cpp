@@ -4,6 +4,7 @@
 
 #include "engine/kube/object.h"
 #include "engine/match/matcher.h"
+#include "engine/policy/cel_program.h"
 #include "engine/value/build.h"
 #include "engine/value/text.h"
 
@@ -112,7 +113,15 @@ class Rewriter {
     }
     rule = change(rule, "validate", [&](Value validate) { return move_validation(validate); });
     rule = change(rule, "mutate", [&](Value mutate) { return move_mutation(mutate); });
-    return Document::copy_of(redirect_variables(rule));
+    // CEL is moved from the text as written, or `request.object.spec` would move twice.
+    const auto moved = [&](Value cel) {
+      return [this, cel](Value) { return with_template_paths(cel, family_.template_path, arena_); };
+    };
+    const Value redirected =
+        change(redirect_variables(rule), "celPreconditions", moved(rule["celPreconditions"]));
+    return Document::copy_of(change(redirected, "validate", [&](Value validate) {
+      return change(validate, "cel", moved(rule["validate"]["cel"]));
+    }));
   }
 
  private:

@@ -192,18 +192,12 @@ Result<void> check_names(const Policy& policy) {
 
 }  // namespace
 
-Result<void> refuse_unsupported(const Node& spec, CompileOptions options) {
-  const Node conditions = spec["webhookConfiguration"]["matchConditions"];
-  if (conditions.value().size() > 0 && !options.api_server_matches_conditions) {
-    return unsupported(conditions, "webhookConfiguration.matchConditions, without an API server,");
-  }
+Result<void> refuse_unsupported(const Node& spec) {
   for (const Node& rule : spec["rules"].items()) {
-    for (const char* key : {"verifyImages", "celPreconditions"}) {
-      if (rule[key].value().size() > 0) return unsupported(rule[key], key);
-    }
-    for (const std::string key : {"cel", "manifests"}) {
-      if (rule["validate"][key]) return unsupported(rule["validate"][key], "validate." + key);
-    }
+    if (const Node images = rule["verifyImages"]; images.value().size() > 0)
+      return unsupported(images, "verifyImages");
+    if (const Node manifests = rule["validate"]["manifests"])
+      return unsupported(manifests, "validate.manifests");
   }
   return {};
 }

@@ -6,7 +6,7 @@
 namespace usher {
 
 // The features that usher lacks, with Cause::kUnsupported.
-[[nodiscard]] Result<void> refuse_unsupported(const Node& spec, CompileOptions options);
+[[nodiscard]] Result<void> refuse_unsupported(const Node& spec);
 
 // `policy` has its settings, and no rules yet.
 [[nodiscard]] Result<void> check_settings(Policy& policy);

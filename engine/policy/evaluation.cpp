@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "engine/context/trace.h"
+#include "engine/policy/cel_program.h"
 #include "engine/policy/program.h"
 #include "engine/value/build.h"
 #include "engine/value/text.h"
@@ -41,15 +42,20 @@ bool is_for_other_kinds(const Rule& rule, std::string_view kind) {
          std::ranges::all_of(rule.interests, differs);
 }
 
-Result<bool> rule_matches(const Policy& policy, const Rule& rule, RequestVariables& request) {
-  if (!policy.ns.empty() && policy.ns != request.request().ns) {
+Result<bool> rule_matches(const Policy& policy, const Rule& rule, admission::Inputs& inputs) {
+  RequestVariables& request = inputs.variables();
+  if (!policy.ns.empty() && policy.ns != request.request().ns && !policy.for_json) {
     if (Trace* trace = request.trace()) {
       trace->note(fmt::format("a Policy applies only in its own namespace, {}", policy.ns),
                   policy.source["metadata"]["namespace"].where());
     }
     return false;
   }
-  return rule.program->matcher.matches(request);
+  if (policy.kind != PolicyKind::kClassic) return constraints_fit(policy, rule, inputs);
+  if (inputs.is_plain_json()) return false;
+  Result<bool> matched = rule.program->matcher.matches(request);
+  if (!rule.program->webhook_conditions || !matched || !*matched) return matched;
+  return conditions_fit(policy, *rule.program->webhook_conditions, inputs);
 }
 
 void set_outcome(RuleResult& result, Outcome outcome, std::string message) {
@@ -120,7 +126,7 @@ class Evaluation::Runner {
       if (environment_.trace == nullptr && is_for_other_kinds(rule, variables.request().kind.kind))
         continue;
       const Trace::Section section(environment_.trace, rule.name, TraceStep::Kind::kRule);
-      const auto matched = rule_matches(policy, rule, variables);
+      const auto matched = rule_matches(policy, rule, inputs);
       if (matched && !*matched) continue;
       const auto first = static_cast<std::ptrdiff_t>(results.size());
       run_matched(policy, rule, matched, results);
@@ -134,6 +140,7 @@ class Evaluation::Runner {
 
   const PolicySet& set;
   RequestVariables variables;
+  admission::Inputs inputs{variables};
 
  private:
   void run_matched(const Policy& policy, const Rule& rule, const Result<bool>& matched,
@@ -152,7 +159,9 @@ class Evaluation::Runner {
     if (policy.fault) return add_error("the policy does not compile: " + to_string(*policy.fault));
     try {
       arena_.set_budget(environment_.budget);
-      run_rule(blank(), results);
+      policy.kind == PolicyKind::kClassic
+          ? run_rule(blank(), results)
+          : run_cel_rule(blank(), set.exceptions_for(rule), inputs, results);
     } catch (const BudgetExceeded& exceeded) {
       add_error(exceeded.what());
     }
@@ -201,6 +210,8 @@ class Evaluation::Runner {
                          });
     if (!exceptions.empty() && !in_part) {
       skip_for_exceptions(result, std::move(exceptions));
+    } else if (rule.program->cel) {
+      run_validate_cel(result, inputs);
     } else if (rule.type == RuleType::kValidate) {
       if (!validate(scope, std::move(exceptions), result)) return;
     } else if (rule.type == RuleType::kMutate) {
@@ -257,7 +268,8 @@ class Evaluation::Runner {
     if (!creation.subresource.empty()) creation.kind = kube::gvk_of(creation.object);
     creation.subresource = {};
     RequestVariables before(creation, environment_, arena_);
-    if (!rule_matches(*result.policy, *result.rule, before).value_or(false)) return false;
+    admission::Inputs inputs_before(before);
+    if (!rule_matches(*result.policy, *result.rule, inputs_before).value_or(false)) return false;
 
     Scope scope(before, environment_.supplied, owner_of(result));
     // What a test supplies for `request` tells of the update, not of this creation.
@@ -339,8 +351,12 @@ void Evaluation::mutate_existing(const Policy& policy, RuleResults& results, con
   runner_->run(policy, RuleType::kMutateExisting, only, results);
 }
 
+void Evaluation::select_for_deletion(const Policy& policy, RuleResults& results) {
+  runner_->run(policy, RuleType::kDelete, nullptr, results);
+}
+
 Result<bool> Evaluation::matches(const Policy& policy, const Rule& rule) {
-  return rule_matches(policy, rule, runner_->variables);
+  return rule_matches(policy, rule, runner_->inputs);
 }
 
 }  // namespace usher

@@ -14,6 +14,11 @@ class FailureActions {
  public:
   // Both have passed their shape check.
   [[nodiscard]] static Result<FailureActions> compile(const Node& spec, const Node& validate);
+  static FailureActions always(FailureAction action) {
+    FailureActions actions;
+    actions.otherwise_ = action;
+    return actions;
+  }
   [[nodiscard]] Result<FailureAction> choose(context::RequestVariables& request) const;
   // Whether it enforces in any namespace.
   bool may_enforce() const;

@@ -52,6 +52,16 @@ std::string policy_key(PolicyKind kind, std::string_view ns, std::string_view na
                      name);
 }
 
+bool is_reinvoked(const Policy& policy) {
+  return policy.kind == PolicyKind::kClassic ||
+         policy.source.value()["spec"]["reinvocationPolicy"].as_string() == "IfNeeded";
+}
+
+bool has_own_webhook(const Policy& policy) {
+  return policy.match_conditions.size() > 0 ||
+         (policy.kind == PolicyKind::kMutating && is_reinvoked(policy));
+}
+
 PolicyId PolicyId::parse(std::string_view key) {
   PolicyId id;
   if (const std::size_t slash = key.find('/'); slash != std::string_view::npos) {

@@ -23,6 +23,11 @@ const KindNames& names_of(PolicyKind kind);
 // By the document's apiVersion and kind; nothing when it is no policy.
 std::optional<PolicyKind> policy_kind_of(Value document);
 
+// Whether it is registered by itself, and not with the other policies of its kind.
+bool has_own_webhook(const Policy& policy);
+// Whether an API server is to call it again after another webhook's change.
+bool is_reinvoked(const Policy& policy);
+
 // The parts of a Policy::key().
 struct PolicyId {
   PolicyKind kind = PolicyKind::kClassic;

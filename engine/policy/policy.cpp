@@ -5,7 +5,9 @@
 #include <fmt/core.h>
 
 #include "engine/policy/autogen.h"
+#include "engine/policy/cel_program.h"
 #include "engine/policy/checks.h"
+#include "engine/policy/kinds.h"
 #include "engine/policy/program.h"
 #include "engine/policy/shapes.h"
 #include "engine/value/build.h"
@@ -87,7 +89,7 @@ void set_interests(Rule& rule, const match::Matcher& matcher) {
 }
 
 Result<void> compile_body(const Policy& policy, Rule& rule, Rule::Program& program,
-                          context::Compiler& compiler) {
+                          context::Compiler& compiler, CompileOptions options) {
   const Node& source = rule.source;
   // Kyverno's CRD defaults give a stored `validate` one field, even on a rule of another type.
   Arena arena;
@@ -100,10 +102,15 @@ Result<void> compile_body(const Policy& policy, Rule& rule, Rule::Program& progr
 
   if (rule.type == RuleType::kValidate) {
     const Node validate = source["validate"];
-    if (validate["unique"]) {
+    if (validate["unique"] && !validate["cel"]) {
       USHER_TRY(program.unique, UniqueCheck::compile(source, compiler));
     } else {
-      USHER_TRY(program.validation, validate::Validation::compile(validate, compiler));
+      if (validate["cel"]) {
+        USHER_TRY(program.cel, compile_validate_cel(source, policy.ns, options));
+        compiler.may_block = compiler.may_block || may_block(*program.cel);
+      } else {
+        USHER_TRY(program.validation, validate::Validation::compile(validate, compiler));
+      }
     }
     USHER_TRY(program.actions, FailureActions::compile(policy.source["spec"], validate));
     program.allows_existing_violations = validate["allowExistingViolations"].value().as_bool(true);
@@ -128,7 +135,12 @@ Result<void> add_rule(Policy& policy, const Node& source, std::string author_nam
   auto program = std::make_shared<Rule::Program>();
   USHER_TRY(program->matcher, match::Matcher::compile(source, compiler));
   USHER_TRY(program->preamble, context::Preamble::compile(source, compiler));
-  USHER_CHECK(compile_body(policy, rule, *program, compiler));
+  if (const Node conditions = source["celPreconditions"];
+      conditions.value().size() > 0 && !source["validate"]["cel"])
+    return fail(conditions.key_where(), "celPrecondition can only be used with validate.cel");
+  USHER_CHECK(compile_body(policy, rule, *program, compiler, options));
+  USHER_TRY(program->webhook_conditions,
+            compile_webhook_conditions(policy.source["spec"], options));
   for (const Node& property : source["reportProperties"].members()) {
     USHER_TRY(auto text, context::Template::compile(property.snippet(), compiler));
     program->report_properties.emplace_back(property.key(), std::move(text));
@@ -177,11 +189,10 @@ FailureActions salvage_actions(const Node& spec, const Node& validate) {
 
 }  // namespace
 
-bool Policy::is_policy(Value document) {
-  return is_kyverno_kind(document, "ClusterPolicy") || is_kyverno_kind(document, "Policy");
-}
+bool Policy::is_policy(Value document) { return policy_kind_of(document).has_value(); }
 
 Result<void> Policy::check_shape(const Node& document) {
+  if (is_cel_policy(document.value())) return check_cel_shape(document);
   const std::string version = document["apiVersion"].text();
   if (!is_policy(document.value()) ||
       (version != "kyverno.io/v1" && version != "kyverno.io/v2beta1")) {
@@ -193,8 +204,9 @@ Result<void> Policy::check_shape(const Node& document) {
 
 Result<std::shared_ptr<const Policy>> Policy::compile(const Node& document,
                                                       CompileOptions options) {
+  if (is_cel_policy(document.value())) return compile_with_bindings(document, {}, options);
   USHER_CHECK(check_shape(document));
-  USHER_CHECK(refuse_unsupported(document["spec"], options));
+  USHER_CHECK(refuse_unsupported(document["spec"]));
   Policy policy = read_settings(document);
   USHER_CHECK(check_settings(policy));
   const std::vector<AutogenRule> made = autogen_rules(document);
@@ -211,6 +223,7 @@ Result<std::shared_ptr<const Policy>> Policy::compile(const Node& document,
 }
 
 std::shared_ptr<const Policy> Policy::broken(const Node& document, Diagnostic fault) {
+  if (is_cel_policy(document.value())) return broken_cel_policy(document, std::move(fault));
   Policy policy = read_settings(document);
   policy.fault = std::move(fault);
   if (policy.timeout_seconds) policy.timeout_seconds = std::clamp(*policy.timeout_seconds, 1, 30);

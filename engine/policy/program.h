@@ -16,6 +16,9 @@
 // The compiled parts of rules and exceptions, which only this folder reads.
 namespace usher {
 
+struct CelProgram;
+struct WebhookConditions;
+
 struct Rule::Program {
   match::Matcher matcher;
   context::Preamble preamble;
@@ -32,12 +35,17 @@ struct Rule::Program {
   std::vector<mutate::Target> targets;
 
   std::optional<generate::Generation> generation;
+
+  // All of a CEL kind's rule but its `actions`, or a classic rule's validate.cel.
+  std::shared_ptr<const CelProgram> cel;
+  std::shared_ptr<const WebhookConditions> webhook_conditions;
 };
 
 struct PolicyException::Program {
   match::Matcher matcher;
   context::Conditions conditions;
   validate::PodSecurityExclusions pod_security;
+  std::shared_ptr<const CelProgram> cel;  // of policies.kyverno.io, which has nothing else
   bool reads_roles = false;
 };
 

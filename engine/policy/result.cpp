@@ -13,15 +13,22 @@ std::string_view to_string(Outcome outcome) {
 
 std::string_view RuleResult::rule_name() const {
   if (policy->kind == PolicyKind::kClassic) return rule->name;
-  return exceptions.empty() ? std::string_view(rule->author_name) : "exception";
+  if (!exceptions.empty()) return "exception";
+  if (policy->kind != PolicyKind::kValidating && policy->kind != PolicyKind::kMutating)
+    return rule->author_name;
+  return outcome == Outcome::kError ? "evaluation" : "";
 }
 
 std::string RuleResult::describe() const {
   if (!message.empty() || outcome != Outcome::kPass) return message;
-  if (rule->type != RuleType::kValidate) return {};
+  if (policy->kind == PolicyKind::kGenerating) return "policy evaluated successfully";
+  if (policy->kind == PolicyKind::kValidating || policy->kind == PolicyKind::kMutating)
+    return "success";
+  if (policy->kind != PolicyKind::kClassic || rule->type != RuleType::kValidate) return {};
   const Value validate = rule->source.value()["validate"];
   if (validate["foreach"].size() > 0) return "rule passed";
-  const bool capital = !validate["podSecurity"].is_null() || !validate["assert"].is_null();
+  const bool capital = !validate["podSecurity"].is_null() || !validate["assert"].is_null() ||
+                       !validate["cel"].is_null();
   return fmt::format("{}alidation rule '{}' passed.", capital ? 'V' : 'v', rule->name);
 }
 

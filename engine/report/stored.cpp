@@ -61,14 +61,14 @@ std::string_view why_not_scanned(const Policy& policy, const Rule& rule) {
   if (!policy.background) return "background scanning is off in the policy";
   if (policy.for_json) return "it judges JSON payloads";
   if (!sees_creation(rule)) return "it does not match the creation of an object";
-  if (policy.kind == PolicyKind::kClassic && policy.match_conditions.size() > 0) {
-    return "only an API server evaluates its matchConditions";
-  }
+
   return {};
 }
 
 bool is_scanned(const Policy& policy, const Rule& rule) {
-  return rule.type == RuleType::kValidate && why_not_scanned(policy, rule).empty();
+  const bool mutates_in_cel = rule.type == RuleType::kMutate && policy.kind != PolicyKind::kClassic;
+  return (rule.type == RuleType::kValidate || mutates_in_cel) &&
+         why_not_scanned(policy, rule).empty();
 }
 
 StoredJudge::StoredJudge(std::span<const std::shared_ptr<const Policy>> policies,
@@ -88,6 +88,19 @@ RuleResults StoredJudge::judge(Value object, const Environment& environment, Are
   for (const Policy* policy : evaluation.candidates(RuleType::kValidate)) {
     evaluation.validate(*policy, results);
   }
+  // An object fails a mutating policy that would still change it.
+  for (const Policy* policy : evaluation.candidates(RuleType::kMutate)) {
+    if (policy->kind == PolicyKind::kClassic) continue;
+    const std::size_t first = results.size();
+    Evaluation alone(set_, request, environment, arena);
+    alone.mutate(*policy, results);
+    if (alone.request().object == request.object) continue;
+    for (RuleResult& result : std::span(results).subspan(first)) {
+      if (result.outcome != Outcome::kPass) continue;
+      result.outcome = Outcome::kFail;
+      result.message = "mutation is not applied";
+    }
+  }
   arena.set_budget({});
   return results;
 }
@@ -95,12 +108,14 @@ RuleResults StoredJudge::judge(Value object, const Environment& environment, Are
 bool StoredJudge::may_block(Value object, const Environment& environment, Arena& arena) const {
   const kube::Request request = stored_request(object, arena);
   Evaluation evaluation(set_, request, environment, arena);
-  return std::ranges::any_of(evaluation.candidates(RuleType::kValidate), [&](const Policy* policy) {
+  const auto waits = [&](const Policy* policy) {
     return std::ranges::any_of(policy->rules, [&](const Rule& rule) {
       return rule.may_block && is_scanned(*policy, rule) &&
              evaluation.matches(*policy, rule).value_or(true);
     });
-  });
+  };
+  return std::ranges::any_of(evaluation.candidates(RuleType::kValidate), waits) ||
+         std::ranges::any_of(evaluation.candidates(RuleType::kMutate), waits);
 }
 
 }  // namespace usher::report

@@ -22,9 +22,9 @@ spec:
   - name: v1
     served: true
     storage: true
-    subresources: &id011
+    subresources: &id012
       status: {}
-    additionalPrinterColumns: &id012
+    additionalPrinterColumns: &id013
     - name: Admission
       type: boolean
       jsonPath: .spec.admission
@@ -52,7 +52,7 @@ spec:
     - name: Message
       type: string
       jsonPath: .status.conditions[?(@.type == "Ready")].message
-    schema: &id013
+    schema: &id014
       openAPIV3Schema:
         description: Rules that validate, mutate or generate resources anywhere in the cluster.
         type: object
@@ -384,7 +384,7 @@ spec:
                         failureActionOverrides:
                           description: A different action for some namespaces.
                           type: array
-                          items: &id010
+                          items: &id011
                             type: object
                             properties:
                               action:
@@ -531,9 +531,95 @@ spec:
                               - Cluster
                               - Namespace
                         cel:
-                          description: Not supported. A policy that sets it is refused.
+                          description: Checks the request with CEL.
                           type: object
-                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            expressions:
+                              description: What must be true of the request.
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                - expression
+                                properties:
+                                  expression:
+                                    description: CEL that must be true.
+                                    type: string
+                                  message:
+                                    description: Tells the user what is wrong.
+                                    type: string
+                                  messageExpression:
+                                    description: CEL for that text. If it fails, message is used.
+                                    type: string
+                                  reason:
+                                    description: The reason in a ValidatingAdmissionPolicy's refusal, such as Forbidden.
+                                    type: string
+                            variables:
+                              description: Values that later expressions read as variables.NAME.
+                              type: array
+                              items: &id010
+                                type: object
+                                required:
+                                - name
+                                - expression
+                                properties:
+                                  name:
+                                    description: Names the expression.
+                                    type: string
+                                  expression:
+                                    description: CEL.
+                                    type: string
+                            auditAnnotations:
+                              description: Extra properties for the rule's results.
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                - key
+                                - valueExpression
+                                properties:
+                                  key:
+                                    description: The property's name.
+                                    type: string
+                                  valueExpression:
+                                    description: CEL for its text. Null or empty leaves the property out.
+                                    type: string
+                            paramKind:
+                              description: The kind of the objects that expressions read as params.
+                              type: object
+                              required:
+                              - apiVersion
+                              - kind
+                              properties:
+                                apiVersion:
+                                  description: The parameters' group and version.
+                                  type: string
+                                kind:
+                                  description: The parameters' kind.
+                                  type: string
+                            paramRef:
+                              description: Which of those objects.
+                              type: object
+                              properties:
+                                name:
+                                  description: The one object to use.
+                                  type: string
+                                selector:
+                                  description: Selects objects by label. The rule runs with each.
+                                  type: object
+                                  properties: *id001
+                                namespace:
+                                  description: Where the objects are. If absent, in the request's namespace.
+                                  type: string
+                                parameterNotFoundAction:
+                                  description: Whether it is an error when there is none. Deny if absent.
+                                  type: string
+                                  enum:
+                                  - Allow
+                                  - Deny
+                            generate:
+                              description: Whether to keep a ValidatingAdmissionPolicy that does the same.
+                              type: boolean
                         manifests:
                           description: Not supported. A policy that sets it is refused.
                           type: object
@@ -753,11 +839,9 @@ spec:
                       type: boolean
                       default: true
                     celPreconditions:
-                      description: Not supported. A policy that sets it is refused.
+                      description: A validate.cel is skipped unless these are true.
                       type: array
-                      items:
-                        type: object
-                        x-kubernetes-preserve-unknown-fields: true
+                      items: *id010
                     verifyImages:
                       description: Not supported. A policy that sets it is refused.
                       type: array
@@ -825,7 +909,7 @@ spec:
               validationFailureActionOverrides:
                 description: Older form of validate.failureActionOverrides.
                 type: array
-                items: *id010
+                items: *id011
               failurePolicy:
                 description: Older form of webhookConfiguration.failurePolicy.
                 type: string
@@ -854,6 +938,6 @@ spec:
   - name: v2beta1
     served: true
     storage: false
-    subresources: *id011
-    additionalPrinterColumns: *id012
-    schema: *id013
+    subresources: *id012
+    additionalPrinterColumns: *id013
+    schema: *id014

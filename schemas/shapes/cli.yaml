@@ -16,9 +16,9 @@ Test:
   userinfo: string A UserInfo file.
   results: list<ExpectedResult> The outcome that each rule should have.
   checks: list<Check> Assertions about rule results.
-  paramResources: list<string> For CEL policies; refused.
-  context: string For CEL policies; refused.
-  jsonPayload: string For CEL policies; refused.
+  paramResources: list<string> Files of the objects that a paramRef may name.
+  context: string A Context file.
+  jsonPayload: string A file of plain JSON, for policies whose mode is JSON.
 
 ExpectedResult:
   policy: string! The policy's name, or namespace/name.
@@ -30,13 +30,13 @@ ExpectedResult:
   patchedResources: string A file of the objects as the policy should leave them.
   generatedResource: string A file of the objects that the rule should make.
   cloneSourceResource: string A file of the objects that the rule clones.
-  isValidatingPolicy: bool For CEL policies; refused when true.
-  isMutatingPolicy: bool For CEL policies; refused when true.
-  isGeneratingPolicy: bool For CEL policies; refused when true.
-  isDeletingPolicy: bool For CEL policies; refused when true.
-  isImageValidatingPolicy: bool For CEL policies; refused when true.
-  isValidatingAdmissionPolicy: bool For CEL policies; refused when true.
-  isMutatingAdmissionPolicy: bool For CEL policies; refused when true.
+  isValidatingPolicy: bool Whether the policy is a ValidatingPolicy.
+  isMutatingPolicy: bool Whether the policy is a MutatingPolicy.
+  isGeneratingPolicy: bool Whether the policy is a GeneratingPolicy.
+  isDeletingPolicy: bool Whether the policy is a DeletingPolicy.
+  isImageValidatingPolicy: bool Whether the policy is an ImageValidatingPolicy.
+  isValidatingAdmissionPolicy: bool Whether the policy is a ValidatingAdmissionPolicy.
+  isMutatingAdmissionPolicy: bool Whether the policy is a MutatingAdmissionPolicy.
 
 ResourceSpec:
   $doc: A field that is left out fits any resource.
@@ -131,3 +131,14 @@ User:
   uid: string The user's id.
   groups: list<string> The user's groups.
   extra: map<list<string>> What else the authenticator told.
+
+Context:
+  $doc: What CEL policies read in place of a cluster and an image registry.
+  apiVersion: string cli.kyverno.io/v1alpha1.
+  kind: string Context.
+  metadata: object The name.
+  spec: ContextSpec The objects and the images.
+
+ContextSpec:
+  resources: list<object> The objects that resource.Get and resource.List find.
+  images: list<object> What image.GetMetadata gives. Each has its reference under image.

@@ -1,4 +1,4 @@
-# The fields of the kyverno.io kinds, as of Kyverno 1.17.1, in the format of engine/value/shape.h.
+# The fields of every kind of policy, as of Kyverno 1.17.1, in the format of engine/value/shape.h.
 # usher checks each document against the shape named as its kind, and scripts/make-crds derives the
 # CRDs from the same text. "[default X]" at the end of a description becomes the CRD's default.
 
@@ -56,7 +56,7 @@ Rule:
   imageExtractors: map<list<ImageExtractor>> For each kind, where the images variable finds its images.
   reportProperties: map<string> Extra properties for the rule's results. Values may hold variables.
   skipBackgroundRequests: bool Whether the rule ignores the generator's own writes. [default true]
-  celPreconditions: list<object> Not supported. A policy that sets it is refused.
+  celPreconditions: list<NamedExpression> A validate.cel is skipped unless these are true.
   verifyImages: list<object> Not supported. A policy that sets it is refused.
 
 ImageExtractor:
@@ -199,7 +199,7 @@ Validate:
   podSecurity: PodSecurity Applies a Pod Security Standard.
   assert: object An assertion tree that the request must satisfy.
   unique: Unique No two matched objects may share a key. Only usher has this.
-  cel: object Not supported. A policy that sets it is refused.
+  cel: ValidateCel Checks the request with CEL.
   manifests: object Not supported. A policy that sets it is refused.
 
 FailureActionOverride:
@@ -379,3 +379,268 @@ PolledCall:
 Projection:
   name: string! Read as ENTRY.NAME.
   jmesPath: string! Evaluated on the data.
+
+# CEL
+
+ValidateCel:
+  expressions: list<CelValidation> What must be true of the request.
+  variables: list<NamedExpression> Values that later expressions read as variables.NAME.
+  auditAnnotations: list<AuditAnnotation> Extra properties for the rule's results.
+  paramKind: ParamKind The kind of the objects that expressions read as params.
+  paramRef: ParamRef Which of those objects.
+  generate: bool Whether to keep a ValidatingAdmissionPolicy that does the same.
+
+NamedExpression:
+  name: string! Names the expression.
+  expression: string! CEL.
+
+CelValidation:
+  expression: string! CEL that must be true.
+  message: string Tells the user what is wrong.
+  messageExpression: string CEL for that text. If it fails, message is used.
+  reason: string The reason in a ValidatingAdmissionPolicy's refusal, such as Forbidden.
+
+AuditAnnotation:
+  key: string! The property's name.
+  valueExpression: string! CEL for its text. Null or empty leaves the property out.
+
+ParamKind:
+  apiVersion: string! The parameters' group and version.
+  kind: string! The parameters' kind.
+
+ParamRef:
+  name: string The one object to use.
+  selector: Selector Selects objects by label. The rule runs with each.
+  namespace: string Where the objects are. If absent, in the request's namespace.
+  parameterNotFoundAction: enum(Allow,Deny) Whether it is an error when there is none. Deny if absent.
+
+Constraints:
+  resourceRules: list<ResourceRule> One of these must fit.
+  excludeResourceRules: list<ResourceRule> None of these may fit.
+  namespaceSelector: Selector Selects by the labels of the resource's namespace.
+  objectSelector: Selector Selects by the labels of the new or the old object.
+  matchPolicy: enum(Equivalent,Exact) Whether a request in another version of a resource counts. Equivalent if absent.
+
+ResourceRule:
+  apiGroups: list<string> Groups, or *. The core group is the empty string.
+  apiVersions: list<string> Versions, or *.
+  resources: list<string> Plural names in lower case, each with any /SUBRESOURCE, or *.
+  resourceNames: list<string> If absent, every name.
+  operations: list<enum(CREATE,UPDATE,DELETE,CONNECT,*)> The operations to match.
+  scope: enum(Cluster,Namespaced,*) Limits the rule to resources of one scope.
+
+Switch:
+  enabled: bool Whether this is on.
+
+WebhookTimeout:
+  timeoutSeconds: int How long the API server waits for an answer, from 1 to 30.
+
+PodControllers:
+  controllers: list<string> Of deployments, daemonsets, statefulsets, replicasets, jobs and cronjobs. All if absent.
+
+ValidatingPolicy:
+  $doc: Checks resources with CEL, anywhere in the cluster.
+  apiVersion: string policies.kyverno.io/v1, v1beta1 or v1alpha1.
+  kind: string ValidatingPolicy.
+  metadata: object The name, labels and annotations.
+  spec: ValidatingSpec! What must be true, and of what.
+  status: object Whether the policy is in force.
+
+NamespacedValidatingPolicy:
+  $doc: Checks resources with CEL, in the policy's own namespace.
+  apiVersion: string policies.kyverno.io/v1, v1beta1 or v1alpha1.
+  kind: string NamespacedValidatingPolicy.
+  metadata: object The name, namespace, labels and annotations.
+  spec: ValidatingSpec! What must be true, and of what.
+  status: object Whether the policy is in force.
+
+ValidatingSpec:
+  matchConstraints: Constraints The requests and resources that the policy applies to.
+  matchConditions: list<NamedExpression> The policy is skipped unless these are true.
+  variables: list<NamedExpression> Values that later expressions read as variables.NAME.
+  validations: list<CelValidation> What must be true.
+  validationActions: list<enum(Deny,Audit,Warn)> What a failure leads to. Deny if absent.
+  auditAnnotations: list<AuditAnnotation> Extra properties for the policy's results.
+  failurePolicy: enum(Fail,Ignore) Whether an error or an unreachable webhook refuses the request. Fail if absent.
+  evaluation: ValidatingEvaluation When the policy runs.
+  autogen: ValidatingAutogen What is derived from the policy.
+  webhookConfiguration: WebhookTimeout How the API server calls usher for this policy.
+
+ValidatingEvaluation:
+  admission: Switch Whether it runs when a request is admitted. On if absent.
+  background: Switch Whether it also runs on stored resources. On if absent.
+  mode: enum(Kubernetes,JSON) With JSON it judges plain documents, in the command line alone.
+
+ValidatingAutogen:
+  podControllers: PodControllers The controllers to which a policy for Pods carries over.
+  validatingAdmissionPolicy: Switch Whether to keep a ValidatingAdmissionPolicy that does the same.
+
+MutatingPolicy:
+  $doc: Changes resources with CEL, anywhere in the cluster.
+  apiVersion: string policies.kyverno.io/v1, v1beta1 or v1alpha1.
+  kind: string MutatingPolicy.
+  metadata: object The name, labels and annotations.
+  spec: MutatingSpec! What to change, and in what.
+  status: object Whether the policy is in force.
+
+NamespacedMutatingPolicy:
+  $doc: Changes resources with CEL, in the policy's own namespace.
+  apiVersion: string policies.kyverno.io/v1, v1beta1 or v1alpha1.
+  kind: string NamespacedMutatingPolicy.
+  metadata: object The name, namespace, labels and annotations.
+  spec: MutatingSpec! What to change, and in what.
+  status: object Whether the policy is in force.
+
+MutatingSpec:
+  matchConstraints: Constraints The requests and resources that the policy applies to.
+  matchConditions: list<NamedExpression> The policy is skipped unless these are true.
+  variables: list<NamedExpression> Values that later expressions read as variables.NAME.
+  mutations: list<CelMutation> The changes, made in this order.
+  targetMatchConstraints: TargetConstraints Stored resources to change in place of the one that matched.
+  reinvocationPolicy: enum(Never,IfNeeded) Whether it runs again after a later webhook's change. Never if absent.
+  failurePolicy: enum(Fail,Ignore) Whether an error or an unreachable webhook refuses the request. Fail if absent.
+  evaluation: MutatingEvaluation When the policy runs.
+  autogen: MutatingAutogen What is derived from the policy.
+  webhookConfiguration: WebhookTimeout How the API server calls usher for this policy.
+
+CelMutation:
+  patchType: enum(ApplyConfiguration,JSONPatch)! Which of the other two fields holds the change.
+  applyConfiguration: BareExpression Gives an Object to merge in.
+  jsonPatch: BareExpression Gives a list of JSONPatch.
+
+BareExpression:
+  expression: string! CEL.
+
+TargetConstraints:
+  resourceRules: list<ResourceRule> One of these must fit.
+  excludeResourceRules: list<ResourceRule> None of these may fit.
+  namespaceSelector: Selector Selects by the labels of the target's namespace.
+  objectSelector: Selector Selects by the target's labels.
+  matchPolicy: enum(Equivalent,Exact) Has no effect.
+  expression: string CEL that gives the target, or a list of them, in place of the other fields.
+
+MutatingEvaluation:
+  admission: Switch Whether it runs when a request is admitted. On if absent.
+  background: Switch Whether reports show the stored resources that it would change. On if absent.
+  mutateExisting: Switch Whether it changes stored resources when it is created or edited.
+  mode: enum(Kubernetes,JSON) With JSON it changes plain documents, in the command line alone.
+
+MutatingAutogen:
+  podControllers: PodControllers The controllers to which a policy for Pods carries over.
+  mutatingAdmissionPolicy: Switch Not supported. A policy that turns it on is refused.
+
+GeneratingPolicy:
+  $doc: Makes resources with CEL, anywhere in the cluster.
+  apiVersion: string policies.kyverno.io/v1, v1beta1 or v1alpha1.
+  kind: string GeneratingPolicy.
+  metadata: object The name, labels and annotations.
+  spec: GeneratingSpec! What to make, and for what.
+  status: object Whether the policy is in force.
+
+NamespacedGeneratingPolicy:
+  $doc: Makes resources with CEL, in the policy's own namespace.
+  apiVersion: string policies.kyverno.io/v1, v1beta1 or v1alpha1.
+  kind: string NamespacedGeneratingPolicy.
+  metadata: object The name, namespace, labels and annotations.
+  spec: GeneratingSpec! What to make, and for what.
+  status: object Whether the policy is in force.
+
+GeneratingSpec:
+  matchConstraints: Constraints The triggers.
+  matchConditions: list<NamedExpression> A trigger is passed over unless these are true.
+  variables: list<NamedExpression> Values that later expressions read as variables.NAME.
+  generate: list<BareExpression>! Each calls generator.Apply.
+  evaluation: GeneratingEvaluation When the policy runs, and what becomes of what it made.
+  webhookConfiguration: WebhookTimeout How the API server calls usher for this policy.
+
+GeneratingEvaluation:
+  admission: Switch Whether requests set it off. On if absent.
+  generateExisting: Switch Whether resources that were stored before the policy are triggers too.
+  synchronize: Switch Whether what it made keeps following the policy, its trigger and its source.
+  orphanDownstreamOnPolicyDelete: Switch Whether what it made stays when the policy is deleted.
+
+DeletingPolicy:
+  $doc: Deletes resources on a schedule, anywhere in the cluster.
+  apiVersion: string policies.kyverno.io/v1, v1beta1 or v1alpha1.
+  kind: string DeletingPolicy.
+  metadata: object The name, labels and annotations.
+  spec: DeletingSpec! What to delete, and when.
+  status: object When the policy last ran.
+
+NamespacedDeletingPolicy:
+  $doc: Deletes resources on a schedule, in the policy's own namespace.
+  apiVersion: string policies.kyverno.io/v1, v1beta1 or v1alpha1.
+  kind: string NamespacedDeletingPolicy.
+  metadata: object The name, namespace, labels and annotations.
+  spec: DeletingSpec! What to delete, and when.
+  status: object When the policy last ran.
+
+DeletingSpec:
+  schedule: string! When to run, in cron's five fields.
+  matchConstraints: Constraints The resources to consider.
+  conditions: list<NamedExpression> A resource is deleted only if these are true.
+  variables: list<NamedExpression> Values that the conditions read as variables.NAME.
+  deletionPropagationPolicy: enum(Foreground,Background,Orphan) What happens to a deleted resource's dependents.
+
+CelPolicyException:
+  $doc: Exempts some resources from named policies of policies.kyverno.io.
+  apiVersion: string policies.kyverno.io/v1, v1beta1 or v1alpha1.
+  kind: string PolicyException.
+  metadata: object The name, namespace, labels and annotations.
+  spec: CelExceptionSpec! What is exempt, and from what.
+
+CelExceptionSpec:
+  policyRefs: list<PolicyRef>! The policies.
+  matchConditions: list<NamedExpression> The exception applies only if these are true.
+  images: list<string> The policy then still runs, and reads these as exceptions.allowedImages.
+  allowedValues: list<string> The policy then still runs, and reads these as exceptions.allowedValues.
+  reportResult: enum(skip,pass) The result that an exempt resource has. [default skip]
+
+PolicyRef:
+  kind: string! The policy's kind, such as ValidatingPolicy.
+  name: string! The policy's name.
+
+# Kubernetes' own admission policies, which need no CRD
+
+ValidatingAdmissionPolicy:
+  apiVersion: string admissionregistration.k8s.io/v1, v1beta1 or v1alpha1.
+  kind: string ValidatingAdmissionPolicy.
+  metadata: object The name, labels and annotations.
+  spec: ValidatingAdmissionSpec! What must be true, and of what.
+  status: object What the API server found in checking types.
+
+ValidatingAdmissionSpec:
+  matchConstraints: Constraints The requests that the policy applies to.
+  matchConditions: list<NamedExpression> The policy is skipped unless these are true.
+  variables: list<NamedExpression> Values that later expressions read as variables.NAME.
+  validations: list<CelValidation> What must be true.
+  auditAnnotations: list<AuditAnnotation> Extra properties for the policy's results.
+  paramKind: ParamKind The kind of the objects that expressions read as params.
+  failurePolicy: enum(Fail,Ignore) Whether an error refuses the request. Fail if absent.
+
+MutatingAdmissionPolicy:
+  apiVersion: string admissionregistration.k8s.io/v1, v1beta1 or v1alpha1.
+  kind: string MutatingAdmissionPolicy.
+  metadata: object The name, labels and annotations.
+  spec: MutatingAdmissionSpec! What to change, and in what.
+
+MutatingAdmissionSpec:
+  matchConstraints: Constraints The requests that the policy applies to.
+  matchConditions: list<NamedExpression> The policy is skipped unless these are true.
+  variables: list<NamedExpression> Values that later expressions read as variables.NAME.
+  mutations: list<CelMutation> The changes, made in this order.
+  paramKind: ParamKind The kind of the objects that expressions read as params.
+  failurePolicy: enum(Fail,Ignore) Whether an error refuses the request. Fail if absent.
+  reinvocationPolicy: enum(Never,IfNeeded) Whether an API server runs it again after a later change.
+
+AdmissionPolicyBinding:
+  apiVersion: string admissionregistration.k8s.io/v1, v1beta1 or v1alpha1.
+  kind: string ValidatingAdmissionPolicyBinding or MutatingAdmissionPolicyBinding.
+  metadata: object The name, labels and annotations.
+  spec: BindingSpec! The policy, and where it is in force.
+
+BindingSpec:
+  policyName: string! The policy.
+  matchResources: Constraints Narrows what the policy matches.
+  paramRef: ParamRef The objects that the policy reads as params.
+  validationActions: list<enum(Deny,Audit,Warn)> What a failure leads to.

@@ -37,6 +37,9 @@ class Api:
 
     def request(self, method: str, path: str, body: object = None, headers: dict[str, str] | None = None) -> Any:
         """Sends one request, never twice. Returns the reply's JSON, or else its text."""
+        return self._exchange(method, path, body, headers)[0]
+
+    def _exchange(self, method: str, path: str, body: object, headers: dict[str, str] | None) -> tuple[Any, str]:
         if not hasattr(self._thread, "connection"):
             self._thread.connection = http.client.HTTPSConnection(HOST, self._port, context=self._tls, timeout=60)
         connection = self._thread.connection
@@ -53,7 +56,7 @@ class Api:
         answer = json.loads(text) if "json" in reply.getheader("Content-Type", "") else text
         if reply.status >= 400:
             raise ApiError(reply.status, answer.get("message", text) if isinstance(answer, dict) else text)
-        return answer
+        return answer, reply.getheader("Warning", "")
 
     def watch(self, kind: str, version: str) -> Iterator[Json]:
         """Each event after that resourceVersion, in every namespace, until the server hangs up."""
@@ -86,6 +89,10 @@ class Api:
 
     def create(self, item: Json, namespace: str = "default", dry_run: bool = False) -> Any:
         return self.request("POST", self._path_of(item, "", namespace) + ("?dryRun=All" if dry_run else ""), item)
+
+    def dry_run(self, item: Json, namespace: str = "default") -> tuple[Any, str]:
+        """What creating it would store, and the text of the warnings."""
+        return self._exchange("POST", self._path_of(item, "", namespace) + "?dryRun=All", item, None)
 
     def replace(self, item: Json, namespace: str = "default") -> Any:
         return self.request("PUT", self._path_of(item, item["metadata"]["name"], namespace), item)

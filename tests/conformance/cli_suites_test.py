@@ -23,6 +23,11 @@ def test_classic_cases_give_kyvernos_answers(usher, suites):
                       f"--differences={HERE / 'cli-differences.yaml'}")) >= 260
 
 
+def test_cel_cases_give_kyvernos_answers(usher, suites):
+    assert passed(run(suites.parent / "tools" / "conform", usher, "--group=cel", f"--suites={suites}",
+                      f"--differences={HERE / 'cli-differences.yaml'}")) >= 271
+
+
 def test_field_cases_give_the_right_answers(usher, suites):
     assert passed(run(suites.parent / "tools" / "field-cases", usher)) >= 16
 

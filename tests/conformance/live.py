@@ -18,7 +18,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 SUITES = Path(os.environ.get("USHER_SUITES", ROOT.parent / "shared" / "suites")).resolve()
-LEAST_PASSING = 0.95
+LEAST_PASSING = {"core": 0.95, "background": 0.95, "reports": 0.95, "cel": 0.9}
 
 
 def entries(path):
@@ -66,15 +66,15 @@ def judge(suite, tests, statuses):
     print(f"{suite}: {len(passed)} of {len(tests)} passed, {sum(test in excused for test in others)} excused")
     faults = [f"{statuses.get(test, 'not run')}: {test}" for test in others if test not in excused]
     faults += [f"passes, so take it out of live-{suite}.txt: {test}" for test in passed if test in excused]
-    if len(tests) == len(listed(suite)) and len(passed) < LEAST_PASSING * len(tests):
-        faults.append(f"less than {LEAST_PASSING:.0%} of {suite} passes")
+    if len(tests) == len(listed(suite)) and len(passed) < LEAST_PASSING[suite] * len(tests):
+        faults.append(f"less than {LEAST_PASSING[suite]:.0%} of {suite} passes")
     return faults
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="TEXT", help="only the tests whose path contains one of these")
-    parser.add_argument("--suite", action="append", choices=("core", "background", "reports"), help="default: all")
+    parser.add_argument("--suite", action="append", choices=LEAST_PASSING, help="default: all")
     parser.add_argument("--shards", type=int, default=3, help="control planes to run side by side")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="only every Nth test")
     args = parser.parse_args()
@@ -83,7 +83,7 @@ def main():
         return int(os.environ.get("CI") == "true")
 
     chosen = {suite: [test for test in listed(suite) if not args.parts or any(part in test for part in args.parts)]
-              [::args.every] for suite in args.suite or ("core", "background", "reports")}
+              [::args.every] for suite in args.suite or LEAST_PASSING}
     tests = [test for part in chosen.values() for test in part]
     if not tests:
         parser.error("no test is selected")

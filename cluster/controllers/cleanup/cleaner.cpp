@@ -14,6 +14,7 @@
 #include "cluster/controllers/cleanup/deleter.h"
 #include "cluster/controllers/policies/store.h"
 #include "engine/value/build.h"
+#include "engine/value/text.h"
 #include "telemetry/log.h"
 
 namespace usher::cluster {
@@ -52,6 +53,19 @@ class RememberingLookup final : public Lookup {
                     Arena& arena) const override {
     return remember({"get", ref.api_version, ref.kind, ref.ns, ref.name, std::string(subresource)},
                     [&] { return inner_.get(ref, subresource, arena); });
+  }
+  Result<std::vector<Value>> list(const ListQuery& query, Arena& arena) const override {
+    const auto ask = [&]() -> Result<Value> {
+      USHER_TRY(const auto objects, inner_.list(query, arena));
+      ArrayBuilder items(arena, objects.size());
+      items.append(objects);
+      return items.build();
+    };
+    USHER_TRY(const Value items,
+              remember({"list", query.resource.gvk().api_version(), query.resource.plural, query.ns,
+                        query.selector.to_string()},
+                       ask));
+    return std::vector(items.items().begin(), items.items().end());
   }
   Result<Value> call(const ApiCall& call, Arena& arena) const override {
     std::vector<std::string> key{call.method, call.url_path, call.body, call.service_url,
@@ -101,17 +115,19 @@ class Cleaner {
         term_(std::move(term)),
         lookup_(lookup.until(Clock::time_point::max(), term_)),
         deleter_{cluster.api.with_stop(term_), options.audit_only, "policy"},
-        events_(cluster.api, options.replica),
-        cluster_policies_(cluster.caches.watch({CleanupPolicy::resource(false)})),
-        policies_(cluster.caches.watch({CleanupPolicy::resource(true)})) {}
+        events_(cluster.api, options.replica) {
+    for (const Resource& resource : CleanupPolicy::resources())
+      policies_[resource.kind] = cluster.caches.watch({resource});
+  }
 
   void run() {
     const auto enqueue = [this](const Change& change) {
-      queue_.add(fmt::format("{}/{}", kube::namespace_of(change.object()),
-                             kube::name_of(change.object())));
+      queue_.add(fmt::format("{}/{}/{}", change.object()["kind"].as_string(),
+                             kube::namespace_of(change.object()), kube::name_of(change.object())));
     };
-    const Subscription subscriptions[] = {cluster_policies_->subscribe(enqueue),
-                                          policies_->subscribe(enqueue)};
+    std::vector<Subscription> subscriptions;
+    subscriptions.reserve(policies_.size());
+    for (const auto& [kind, cache] : policies_) subscriptions.push_back(cache->subscribe(enqueue));
     queue_.run(term_, kWorkers, [this](const std::string& key) { return reconcile(key); });
   }
 
@@ -128,9 +144,8 @@ class Cleaner {
   };
 
   std::optional<Document> find(std::string_view key) const {
-    const std::size_t slash = key.find('/');
-    return (slash == 0 ? cluster_policies_ : policies_)
-        ->find(key.substr(0, slash), key.substr(slash + 1));
+    const std::vector<std::string_view> parts = split(key, '/');
+    return policies_.find(parts[0])->second->find(parts[1], parts[2]);
   }
 
   // The status may lag, or be left alone, so this term's own runs count too.
@@ -150,7 +165,8 @@ class Cleaner {
       ran_.erase(key);
       return {};
     }
-    const auto policy = CleanupPolicy::compile(stored_node(stored->value()));
+    const auto policy =
+        CleanupPolicy::compile(stored_node(stored->value()), options_.policies()->exceptions());
     if (!policy) {
       complain(key, stored->value(), "the policy does not run: " + to_string(policy.error()));
       return {};
@@ -185,9 +201,10 @@ class Cleaner {
     const Value patch = with_path({}, {"status", "lastExecutionTime"},
                                   make_string(format_time(time), arena), arena);
     const std::string_view ns = kube::namespace_of(stored);
-    const auto written =
-        deleter_.api.patch(subresource_of(CleanupPolicy::resource(!ns.empty()), "status"), ns,
-                           kube::name_of(stored), PatchType::kMerge, patch);
+    const auto written = deleter_.api.patch(
+        subresource_of(policies_.find(stored["kind"].as_string())->second->spec().resource,
+                       "status"),
+        ns, kube::name_of(stored), PatchType::kMerge, patch);
     if (!written && !written.error().not_found())
       log::warn("cannot record a cleanup run",
                 {{"policy", key}, {"error", written.error().message}});
@@ -275,8 +292,7 @@ class Cleaner {
   const Deleter deleter_;
   EventRecorder events_;
   WorkQueue queue_{{.name = "cleanup", .backoff = {.first = 1s}}};
-  const std::shared_ptr<Cache> cluster_policies_;
-  const std::shared_ptr<Cache> policies_;
+  std::map<std::string, std::shared_ptr<Cache>, std::less<>> policies_;  // by kind
   std::mutex mutex_;
   std::map<std::string, sys_seconds> ran_;
 };

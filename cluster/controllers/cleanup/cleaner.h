@@ -8,6 +8,7 @@
 #include "cluster/client/live_lookup.h"
 #include "cluster/controllers/config/install.h"
 #include "cluster/controllers/config/settings.h"
+#include "engine/policy/policy_set.h"
 
 namespace usher::cluster {
 
@@ -17,6 +18,8 @@ struct CleanupOptions {
   bool audit_only = false;
   // Null until the settings and the lookup have loaded. Any thread may call it.
   std::function<std::shared_ptr<const Settings>()> settings;
+  // For their exceptions. It may be called once there are settings.
+  std::function<std::shared_ptr<const PolicySet>()> policies;
 };
 
 // Runs each cleanup policy on its schedule, until `term`. Call it only while leading.

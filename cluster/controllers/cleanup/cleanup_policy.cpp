@@ -5,8 +5,12 @@
 
 #include <fmt/core.h>
 
+#include "cluster/controllers/config/policy_resources.h"
+#include "cluster/controllers/policies/cel_checks.h"
 #include "cluster/controllers/policies/store.h"
 #include "engine/kube/wildcard.h"
+#include "engine/policy/cel_policy.h"
+#include "engine/policy/evaluation.h"
 #include "engine/policy/shapes.h"
 #include "engine/value/build.h"
 
@@ -47,15 +51,20 @@ std::vector<Resource> served(const Node& kind, const Catalog& catalog) {
 
 }  // namespace
 
-Resource CleanupPolicy::resource(bool namespaced) {
-  return namespaced
-             ? namespaced_resource("kyverno.io/v2", "CleanupPolicy", "cleanuppolicies")
-             : cluster_resource("kyverno.io/v2", "ClusterCleanupPolicy", "clustercleanuppolicies");
+std::vector<Resource> CleanupPolicy::resources() {
+  return {cluster_resource("kyverno.io/v2", "ClusterCleanupPolicy", "clustercleanuppolicies"),
+          namespaced_resource("kyverno.io/v2", "CleanupPolicy", "cleanuppolicies"),
+          policy_resource(PolicyKind::kDeleting, false),
+          policy_resource(PolicyKind::kDeleting, true)};
 }
 
-Result<CleanupPolicy> CleanupPolicy::compile(const Node& document) {
-  const bool namespaced = document["kind"].text() == "CleanupPolicy";
-  USHER_CHECK(policy_shapes().check(document, resource(namespaced).kind));
+Result<CleanupPolicy> CleanupPolicy::compile(
+    const Node& document, std::vector<std::shared_ptr<const PolicyException>> exceptions) {
+  const std::string kind = document["kind"].text();
+  const bool namespaced = kind == "CleanupPolicy" || kind == "NamespacedDeletingPolicy";
+  const bool in_cel = is_cel_policy(document.value());
+  USHER_CHECK(
+      policy_shapes().check(document, in_cel || namespaced ? kind : "ClusterCleanupPolicy"));
   const Node spec = document["spec"];
   CleanupPolicy policy;
   policy.source_ = document;
@@ -63,19 +72,37 @@ Result<CleanupPolicy> CleanupPolicy::compile(const Node& document) {
   if (namespaced) policy.ns_ = document["metadata"]["namespace"].text();
   if (namespaced && policy.ns_.empty()) policy.ns_ = "default";
   USHER_TRY(policy.schedule_, Schedule::parse(spec["schedule"].snippet()));
-
-  context::Compiler compiler;
-  USHER_TRY(policy.matcher_, match::Matcher::compile(filters_for_matching(spec), compiler));
-  if (policy.matcher_.names_users())
-    return fail(spec.where(),
-                "a cleanup has no user, so it cannot match subjects, roles or clusterRoles");
-  USHER_CHECK(policy.read_filters(spec));
-  USHER_TRY(policy.entries_, context::Entries::compile(spec["context"], compiler));
-  USHER_TRY(policy.conditions_, context::Conditions::compile(spec["conditions"], compiler));
-  policy.warnings_ = std::move(compiler.warnings);
+  USHER_CHECK(in_cel ? policy.read_deleting(std::move(exceptions)) : policy.read_classic(spec));
   if (!policy.schedule_.next({}))
     policy.warnings_.push_back({spec["schedule"].where(), "this day never comes"});
   return policy;
+}
+
+Result<void> CleanupPolicy::read_deleting(
+    std::vector<std::shared_ptr<const PolicyException>> exceptions) {
+  USHER_TRY(const auto policy, Policy::compile(source_));
+  const Location where = source_["spec"]["matchConstraints"].where();
+  if (policy->for_json) return fail(where, std::string(kNeedsConstraints));
+  for (const match::Interest& interest : policy->rules.front().interests) {
+    if (interest.plural.empty() || !interest.kind.subresource.empty())
+      return fail(where,
+                  "a DeletingPolicy must name each resource, with no wildcard or subresource");
+  }
+  deleting_ = std::make_shared<const PolicySet>(std::vector{policy}, std::move(exceptions));
+  return {};
+}
+
+Result<void> CleanupPolicy::read_classic(const Node& spec) {
+  context::Compiler compiler;
+  USHER_TRY(matcher_, match::Matcher::compile(filters_for_matching(spec), compiler));
+  if (matcher_.names_users())
+    return fail(spec.where(),
+                "a cleanup has no user, so it cannot match subjects, roles or clusterRoles");
+  USHER_CHECK(read_filters(spec));
+  USHER_TRY(entries_, context::Entries::compile(spec["context"], compiler));
+  USHER_TRY(conditions_, context::Conditions::compile(spec["conditions"], compiler));
+  warnings_ = std::move(compiler.warnings);
+  return {};
 }
 
 Result<void> CleanupPolicy::read_filters(const Node& spec) {
@@ -113,6 +140,15 @@ Result<void> CleanupPolicy::read_filters(const Node& spec) {
 std::vector<Access> CleanupPolicy::lists(const Catalog& catalog) const {
   std::vector<Access> all;
   std::set<std::string> seen;
+  if (deleting_) {
+    for (const match::Interest& interest : deleting_->policies().front()->rules.front().interests) {
+      for (const Resource& resource : catalog.matching(interest.kind)) {
+        if (interest.includes(resource) && (ns_.empty() || resource.namespaced) &&
+            seen.insert(resource.group + "/" + resource.plural).second)
+          all.push_back({"list", resource, ns_});
+      }
+    }
+  }
   for (const Node& kind : kinds_) {
     for (const Resource& resource : served(kind, catalog)) {
       if (!ns_.empty() && !resource.namespaced) continue;
@@ -136,6 +172,9 @@ std::vector<Access> CleanupPolicy::rights(const Catalog& catalog) const {
 
 Checked CleanupPolicy::check_kinds(const Catalog& catalog) const {
   std::vector<Diagnostic> warnings = warnings_;
+  if (deleting_)
+    std::ranges::move(unserved_resources(*deleting_->policies().front(), catalog),
+                      std::back_inserter(warnings));
   for (const Node& kind : kinds_) {
     const std::vector<Resource> resources = served(kind, catalog);
     if (resources.empty()) {
@@ -151,6 +190,14 @@ Checked CleanupPolicy::check_kinds(const Catalog& catalog) const {
 
 Result<bool> CleanupPolicy::condemns(Value object, const Environment& environment) const {
   Arena arena;
+  if (deleting_) {
+    RuleResults results;
+    Evaluation(*deleting_, kube::Request::for_object(object), environment, arena)
+        .select_for_deletion(*deleting_->policies().front(), results);
+    if (results.empty()) return false;
+    if (results.front().outcome == Outcome::kError) return fail(results.front().message);
+    return results.front().outcome == Outcome::kPass && results.front().exceptions.empty();
+  }
   arena.set_budget(environment.budget);
   try {
     context::RequestVariables variables(kube::Request::for_object(object), environment, arena);
@@ -191,10 +238,13 @@ Checked check_cleanup_policy(Cluster& cluster, const kube::Request& request,
       USHER_TRY(const bool allowed, to_result(can_i(api, access)));
       if (allowed) break;
       if (Clock::now() < patient_until && sleep_for(api.stop_token(), 100ms)) continue;
-      return fail(fmt::format(
+      std::string lack = fmt::format(
           "cleanup controller has no permission to {} kind {}; grant it in a ClusterRole with the "
           "label rbac.kyverno.io/aggregate-to-cleanup-controller: \"true\"",
-          access.verb, access.resource.kind));
+          access.verb, access.resource.kind);
+      if (!policy.is_deleting_policy()) return fail(std::move(lack));
+      warnings.push_back({.message = std::move(lack)});
+      break;
     }
   }
   return warnings;

@@ -9,14 +9,18 @@
 #include "engine/context/conditions.h"
 #include "engine/context/entries.h"
 #include "engine/match/matcher.h"
+#include "engine/policy/policy_set.h"
 
 namespace usher::cluster {
 
-// A compiled CleanupPolicy or ClusterCleanupPolicy. Immutable.
+// A compiled CleanupPolicy or DeletingPolicy, cluster-wide or namespaced. Immutable.
 class CleanupPolicy {
  public:
-  [[nodiscard]] static Result<CleanupPolicy> compile(const Node& document);
-  static Resource resource(bool namespaced);
+  [[nodiscard]] static Result<CleanupPolicy> compile(
+      const Node& document, std::vector<std::shared_ptr<const PolicyException>> exceptions = {});
+  // The four kinds.
+  static std::vector<Resource> resources();
+  bool is_deleting_policy() const { return deleting_ != nullptr; }
 
   const Schedule& schedule() const { return schedule_; }
   // Empty for the default of the kind that is deleted.
@@ -35,6 +39,8 @@ class CleanupPolicy {
 
  private:
   Result<void> read_filters(const Node& spec);
+  Result<void> read_classic(const Node& spec);
+  Result<void> read_deleting(std::vector<std::shared_ptr<const PolicyException>> exceptions);
 
   Node source_;
   std::string name_;
@@ -45,6 +51,7 @@ class CleanupPolicy {
   match::Matcher matcher_;
   context::Entries entries_;
   context::Conditions conditions_;
+  std::shared_ptr<const PolicySet> deleting_;  // a DeletingPolicy, with its exceptions
   std::vector<Diagnostic> warnings_;
 };
 

@@ -29,7 +29,8 @@ Resource Ledger::resource() {
 }
 
 std::string Ledger::name_for(std::string_view policy_key) {
-  const std::string readable = replace_all(policy_key.substr(0, 200), "/", ".");
+  const std::string readable =
+      replace_all(replace_all(policy_key.substr(0, 200), "/", "."), ":", ".");
   return std::string(trim(readable, ".-")) + "-" + digest(policy_key).substr(0, 8);
 }
 

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "cluster/controllers/generator/digest.h"
+#include "engine/policy/kinds.h"
 #include "engine/value/build.h"
 #include "engine/value/json.h"
 #include "engine/value/text.h"
@@ -60,9 +61,10 @@ Value list_of(const std::vector<std::string>& items, Arena& arena) {
 }  // namespace
 
 RuleId RuleId::of(std::string_view policy_key, std::string_view rule) {
-  const std::vector<std::string_view> parts = split(policy_key, '/');
-  return {std::string(parts.size() > 1 ? parts.front() : ""), label_value(parts.back()),
-          label_value(rule)};
+  // A CEL kind has one such rule, and the kind keeps it apart from a ClusterPolicy of its name.
+  const PolicyId id = PolicyId::parse(policy_key);
+  return {id.ns, label_value(id.name),
+          label_value(id.kind == PolicyKind::kClassic ? rule : names_of(id.kind).cluster_kind)};
 }
 
 std::string RuleId::label_selector() const {
@@ -98,7 +100,9 @@ std::optional<Owner> Owner::of(Value object) {
   Owner owner{.rule = {label(object, "policy-namespace"), label(object, "policy-name"),
                        label(object, "rule-name")},
               .trigger = {labelled_ref(object, "trigger"), label(object, "trigger-uid")}};
-  if (owner.rule.policy.empty() || owner.rule.rule.empty() || owner.trigger.uid.empty()) return {};
+  if (owner.rule.policy.empty() || owner.trigger.uid.empty()) return {};
+  // Kyverno names no rule on what a GeneratingPolicy made.
+  if (owner.rule.rule.empty()) owner.rule.rule = names_of(PolicyKind::kGenerating).cluster_kind;
   // Whatever labels say, a Policy owns nothing outside its namespace.
   if (!owner.rule.policy_ns.empty() && owner.rule.policy_ns != kube::namespace_of(object))
     return {};

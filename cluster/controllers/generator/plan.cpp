@@ -5,6 +5,7 @@
 #include <re2/re2.h>
 
 #include "cluster/controllers/generator/digest.h"
+#include "engine/policy/cel_policy.h"
 #include "engine/value/build.h"
 #include "engine/value/text.h"
 
@@ -64,6 +65,28 @@ Value read_pattern(Value pattern, RulePlan& plan, Arena& arena) {
   return target.build();
 }
 
+// Whatever resource.Get and resource.List read is watched, as a clone's source is.
+void read_expressions(RulePlan& plan) {
+  const Rule& rule = *plan.rule;
+  const auto reads_any = [&](std::initializer_list<std::string_view> paths) {
+    return std::ranges::any_of(paths,
+                               [&](std::string_view path) { return reads_path(rule, path); });
+  };
+  const unsigned libraries = libraries_of(rule);
+  plan.reads_user = reads_any({"request.userInfo", "authorizer"});
+  plan.reads_old_object = reads_any({"oldObject", "request.oldObject"});
+  plan.reads_secret_data =
+      reads_any({"object.data", "oldObject.data", "request.object", "request.oldObject"});
+  plan.unrepeatable = (libraries & cel::kChance) != 0;
+  plan.reads_cluster = (libraries & (cel::kRemote | cel::kAuthorizer)) != 0 ||
+                       reads_any({"namespaceObject"}) ||
+                       sets(rule.source.value()["matchConstraints"], {"namespaceSelector"});
+  plan.picks_by_request =
+      plan.picks_by_request ||
+      reads_any({"request.operation", "request.uid", "request.options", "request.subResource"});
+  plan.has_data = true;
+}
+
 }  // namespace
 
 RulePlan::RulePlan(const Policy& owner, const Rule& compiled)
@@ -104,6 +127,7 @@ RulePlan::RulePlan(const Policy& owner, const Rule& compiled)
 
   Arena arena;
   target = digest(read_pattern(source["generate"], *this, arena));
+  if (owner.kind != PolicyKind::kClassic) read_expressions(*this);
 }
 
 bool RulePlan::runs_on(kube::Operation operation) const {
@@ -126,8 +150,10 @@ Plan::Plan(std::shared_ptr<const PolicySet> set) : set_(std::move(set)) {
       RulePlan plan(*policy, rule);
       for (const PolicyException* exception : set_->exceptions_for(rule)) {
         const Value spec = exception->source.value()["spec"];
-        plan.picks_by_request = plan.picks_by_request ||
-                                sets(spec, {"subjects", "roles", "clusterRoles", "operations"});
+        plan.picks_by_request =
+            plan.picks_by_request ||
+            sets(spec, {"subjects", "roles", "clusterRoles", "operations"}) ||
+            mentions(spec["matchConditions"], RE2(R"(\b(request|oldObject)\b)"));
       }
       rules_.emplace(plan.id, plan);
     }

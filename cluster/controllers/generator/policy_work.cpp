@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "engine/kube/wildcard.h"
+#include "engine/policy/kinds.h"
 #include "engine/value/build.h"
 
 namespace usher::cluster::generator {
@@ -24,6 +25,7 @@ std::string namespace_in(const std::string& policy_key) {
 }
 
 bool has_rule(Value policy, std::string_view name) {
+  if (policy_kind_of(policy) == PolicyKind::kGenerating) return true;
   return std::ranges::any_of(policy["spec"]["rules"].items(), [&](Value rule) {
     return rule["name"].as_string() == name && rule["generate"].size() > 0;
   });
@@ -38,9 +40,7 @@ std::vector<Resource> trigger_resources(const RulePlan& rule, const Catalog& cat
         (!rule.policy->ns.empty() && !resource.namespaced)) {
       continue;
     }
-    const auto wants = [&](const match::Interest& interest) {
-      return interest.kind.matches(resource.gvk(), "");
-    };
+    const auto wants = [&](const match::Interest& interest) { return interest.includes(resource); };
     const auto is_same = [&](const Resource& other) {
       return other.group == resource.group && other.plural == resource.plural;
     };
@@ -53,7 +53,7 @@ std::vector<Resource> trigger_resources(const RulePlan& rule, const Catalog& cat
 
 bool names_its_kinds(const RulePlan& rule) {
   return std::ranges::none_of(rule.rule->interests, [](const match::Interest& interest) {
-    return kube::has_wildcard(interest.kind.kind);
+    return interest.plural.empty() && kube::has_wildcard(interest.kind.kind);
   });
 }
 
@@ -217,8 +217,12 @@ PolicyWork::Sight PolicyWork::look(const RulePlan& rule, RuleLedger* entry, std:
 bool PolicyWork::in_force(const Policy& policy, const State& state) const {
   if (Clock::now() - state.spec_seen > kLongestWaitForReady) return true;
   const Document live = term_.read_policy(policy.key()).value_or(Document());
-  return std::ranges::any_of(live["status"]["conditions"].items(), [&](Value condition) {
-    return condition["type"].as_string() == "Ready" && condition["status"].as_string() == "True" &&
+  const bool classic = policy.kind == PolicyKind::kClassic;
+  if (!classic && !policy.admission) return true;
+  const Value status = classic ? live["status"] : live["status"]["conditionStatus"];
+  return std::ranges::any_of(status["conditions"].items(), [&](Value condition) {
+    return condition["type"].as_string() == (classic ? "Ready" : "WebhookConfigured") &&
+           condition["status"].as_string() == "True" &&
            condition["observedGeneration"].as_int(generation_of(policy)) >= generation_of(policy);
   });
 }

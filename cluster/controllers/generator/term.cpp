@@ -4,10 +4,12 @@
 
 #include <fmt/core.h>
 
+#include "cluster/controllers/config/policy_resources.h"
 #include "cluster/controllers/generator/digest.h"
 #include "cluster/controllers/generator/policy_work.h"
 #include "cluster/controllers/generator/trigger_work.h"
 #include "engine/policy/evaluation.h"
+#include "engine/policy/kinds.h"
 #include "telemetry/log.h"
 #include "telemetry/metrics.h"
 
@@ -135,12 +137,8 @@ void Term::learn(const RulePlan& rule, const Resource& resource) {
 }
 
 Result<Document> Term::read_policy(const std::string& key) const {
-  const std::size_t slash = key.find('/');
-  const Resource resource =
-      slash == std::string::npos
-          ? cluster_resource("kyverno.io/v1", "ClusterPolicy", "clusterpolicies")
-          : namespaced_resource("kyverno.io/v1", "Policy", "policies");
-  const auto found = api.get(resource, key.substr(0, slash), key.substr(slash + 1));
+  const PolicyId id = PolicyId::parse(key);
+  const auto found = api.get(policy_resource(id.kind, !id.ns.empty()), id.ns, id.name);
   return found || found.error().reason != "NotFound" ? to_result(found) : Document();
 }
 

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "cluster/controllers/policies/cel_checks.h"
 #include "cluster/controllers/policies/store.h"
 #include "cluster/controllers/policies/targets.h"
 #include "cluster/controllers/registration/reach.h"
@@ -92,6 +93,7 @@ Result<void> check_rights(const Api& api, const Policy& policy, Value author,
                                        author["username"].as_string(), access.describe()));
       }
     }
+    if (policy.kind != PolicyKind::kClassic) continue;
     ApiResult<bool> may = can_i(api, access);
     while (may && !*may && Clock::now() < patient_until && sleep_for(api.stop_token(), 100ms)) {
       may = can_i(api, access);
@@ -145,6 +147,16 @@ Checked check_policy(Cluster& cluster, const Install& install, const Settings& s
   std::ignore = cluster.discovery.refresh();
   const std::shared_ptr<const Catalog> catalog = cluster.discovery.catalog();
   USHER_TRY(std::vector<Diagnostic> warnings, check_kinds(*policy, *catalog, install, settings));
+  if (policy->kind != PolicyKind::kClassic) {
+    std::ranges::move(unserved_resources(*policy, *catalog), std::back_inserter(warnings));
+    if (policy->for_json)
+      warnings.push_back(
+          {node["spec"]["evaluation"].where(), "a policy for JSON has no effect in a cluster"});
+    if (!policy->ns.empty())
+      USHER_CHECK(
+          check_rights(api, *policy, request.user_info, writes_of_cel_policy(*policy, *catalog)));
+    return warnings;
+  }
   USHER_TRY(const auto on_update, check_generate_update(node["spec"], request.old_object["spec"]));
   USHER_TRY(const TargetNeeds needs, needs_of(*policy, *catalog));
   warnings.insert(warnings.end(), on_update.begin(), on_update.end());

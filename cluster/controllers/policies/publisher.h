@@ -4,6 +4,8 @@
 #include <string>
 
 #include "cluster/client/work_queue.h"
+#include "cluster/controllers/policies/cel_status.h"
+#include "cluster/controllers/policies/native_policies.h"
 #include "cluster/controllers/policies/replicas.h"
 #include "cluster/controllers/policies/status.h"
 #include "cluster/controllers/policies/store.h"
@@ -30,11 +32,13 @@ class Publisher {
   void lead(const std::stop_token& term);
 
  private:
-  Result<void> publish(const Api& api, const Replicas& replicas);
+  // `natives` is null when nothing may be written.
+  Result<void> publish(const Api& api, const Replicas& replicas, NativePolicies* natives);
   // What keeps `state` from being in force everywhere; empty when nothing does.
   std::string obstacle(const InForce& state, const Replicas& replicas) const;
   Result<void> write_statuses(const Api& api, const InForce& state, const std::string& obstacle,
-                              const std::map<std::string, std::string>& refused_conditions) const;
+                              const std::map<std::string, std::string>& refused_conditions,
+                              const std::map<std::string, std::string>& native_obstacles);
 
   Cluster& cluster_;
   const PolicyStore& store_;
@@ -42,6 +46,7 @@ class Publisher {
   const Options options_;
   WorkQueue queue_;
 
+  ReadRights rights_;
   std::string revision_;
   Clock::time_point revision_since_;
   Clock::time_point settled_at_;  // the latest registration is surely in use by then

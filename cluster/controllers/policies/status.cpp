@@ -7,25 +7,14 @@
 namespace usher::cluster {
 namespace {
 
-// An API server drops nulls from what it stores, so they would never compare equal.
-Value without_nulls(Value value, Arena& arena) {
-  if (value.is_array()) {
-    ArrayBuilder items(arena, value.size());
-    for (const Value item : value.items()) items.push(without_nulls(item, arena));
-    return items.build();
-  }
-  if (!value.is_object()) return value;
-  ObjectBuilder members(arena, value.size());
-  for (const auto& [key, member] : value.members()) {
-    if (!member.is_null()) members.add(key, without_nulls(member, arena));
-  }
-  return members.build();
-}
-
 Value autogen_rules(const Policy& policy, Arena& arena) {
   ArrayBuilder rules(arena);
   for (const Rule& rule : policy.rules) {
-    if (rule.is_autogen() && !policy.fault) rules.push(without_nulls(rule.source.value(), arena));
+    if (!rule.is_autogen() || policy.fault) continue;
+    // Kyverno writes this member even when it is empty.
+    const Value written = without_nulls(rule.source.value(), arena);
+    rules.push(with_path(written, {"match", "resources"},
+                         Value::object(written["match"]["resources"].members()), arena));
   }
   return rules.empty() ? Value() : rules.build();
 }
@@ -44,8 +33,32 @@ Value rule_count(Value spec, Arena& arena) {
 
 }  // namespace
 
+Value without_nulls(Value value, Arena& arena) {
+  if (value.is_array()) {
+    ArrayBuilder items(arena, value.size());
+    for (const Value item : value.items()) items.push(without_nulls(item, arena));
+    return items.build();
+  }
+  if (!value.is_object()) return value;
+  ObjectBuilder members(arena, value.size());
+  for (const auto& [key, member] : value.members()) {
+    if (!member.is_null()) members.add(key, without_nulls(member, arena));
+  }
+  return members.build();
+}
+
+bool covers(Value actual, Value wanted) {
+  if (wanted.is_array()) return std::ranges::equal(actual.items(), wanted.items(), covers);
+  if (!wanted.is_object())
+    return actual == wanted || (actual.is_null() && wanted == Value::string(""));
+  return std::ranges::all_of(wanted.members(), [&](const Member& member) {
+    return covers(actual[member.key], member.value);
+  });
+}
+
 Value status_patch(Value stored, const Policy& policy, const Readiness& readiness,
-                   std::string_view now, Arena& arena) {
+                   const std::optional<std::string>& native_obstacle, std::string_view now,
+                   Arena& arena) {
   const Value status = stored["status"];
   const Value old = status["conditions"].size() == 1 ? status["conditions"].items()[0] : Value();
   const Value truth = Value::string(readiness.reason == "Succeeded" ? "True" : "False");
@@ -60,7 +73,13 @@ Value status_patch(Value stored, const Policy& policy, const Readiness& readines
                   arena);
   const Value rules = autogen_rules(policy, arena);
   const Value counts = rule_count(stored["spec"], arena);
-  if (condition == old && status["autogen"]["rules"] == rules && status["rulecount"] == counts) {
+  const Value native = native_obstacle
+                           ? make_object({{"generated", Value::boolean(native_obstacle->empty())},
+                                          {"message", make_string(*native_obstacle, arena)}},
+                                         arena)
+                           : Value();
+  if (condition == old && status["validatingadmissionpolicy"] == native &&
+      status["autogen"]["rules"] == rules && status["rulecount"] == counts) {
     return {};
   }
   // With the version, a policy that was edited meanwhile does not get this status.
@@ -69,7 +88,8 @@ Value status_patch(Value stored, const Policy& policy, const Readiness& readines
         make_object({{"resourceVersion", stored["metadata"]["resourceVersion"]}}, arena)},
        {"status", make_object({{"conditions", make_array({condition}, arena)},
                                {"autogen", make_object({{"rules", rules}}, arena)},
-                               {"rulecount", counts}},
+                               {"rulecount", counts},
+                               {"validatingadmissionpolicy", native}},
                               arena)}},
       arena);
 }

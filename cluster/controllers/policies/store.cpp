@@ -4,8 +4,11 @@
 
 #include <fmt/core.h>
 
+#include "cluster/controllers/config/policy_resources.h"
 #include "engine/kube/object.h"
 #include "engine/kube/wildcard.h"
+#include "engine/policy/cel_policy.h"
+#include "engine/policy/kinds.h"
 #include "engine/value/build.h"
 #include "engine/value/json.h"
 #include "telemetry/log.h"
@@ -37,6 +40,26 @@ std::shared_ptr<const PolicyException> compile_exception(const Node& node) {
   return nullptr;
 }
 
+std::string revision_of(Value metadata) {
+  return fingerprint(
+      fmt::format("{} {} {} {}", metadata["uid"].as_string(), metadata["generation"].as_int(),
+                  to_json(metadata["labels"], kGoJson), to_json(metadata["annotations"], kGoJson)));
+}
+
+std::vector<std::shared_ptr<Cache>> watch_all(Cluster& cluster,
+                                              const std::vector<Resource>& resources) {
+  std::vector<std::shared_ptr<Cache>> caches;
+  caches.reserve(resources.size());
+  for (const Resource& resource : resources) caches.push_back(cluster.caches.watch({resource}));
+  return caches;
+}
+
+std::vector<Document> list_all(const std::vector<std::shared_ptr<Cache>>& caches) {
+  std::vector<Document> all;
+  for (const auto& cache : caches) std::ranges::move(cache->list(), std::back_inserter(all));
+  return all;
+}
+
 // Compiles those of `stored` that `memory` lacks, and forgets those that are gone.
 template <class Memory>
 auto compile_all(const std::vector<Document>& stored, Memory& memory, auto compile,
@@ -49,9 +72,7 @@ auto compile_all(const std::vector<Document>& stored, Memory& memory, auto compi
     auto& entry = next[uid] = memory[uid];
     if (!same_content(entry.stored.value(), object.value())) {
       entry.result = compile(stored_node(object.value()));
-      entry.revision = fingerprint(fmt::format("{} {} {} {}", uid, metadata["generation"].as_int(),
-                                               to_json(metadata["labels"], kGoJson),
-                                               to_json(metadata["annotations"], kGoJson)));
+      entry.revision = revision_of(metadata);
     }
     entry.stored = object;
     revisions += entry.revision;
@@ -61,7 +82,7 @@ auto compile_all(const std::vector<Document>& stored, Memory& memory, auto compi
   return results;
 }
 
-bool shares_route(const Policy& policy) { return policy.match_conditions.size() == 0; }
+bool shares_route(const Policy& policy) { return !has_own_webhook(policy); }
 
 void add_former_routes(const PolicySet& before, InForce& after) {
   for (const auto& policy : after.policies->policies()) {
@@ -74,11 +95,6 @@ void add_former_routes(const PolicySet& before, InForce& after) {
 }
 
 }  // namespace
-
-Resource policy_resource(bool namespaced) {
-  return namespaced ? namespaced_resource("kyverno.io/v1", "Policy", "policies")
-                    : cluster_resource("kyverno.io/v1", "ClusterPolicy", "clusterpolicies");
-}
 
 Node stored_node(Value object) {
   Arena arena;
@@ -106,10 +122,12 @@ PolicyStore::PolicyStore(Cluster& cluster, Install install,
     : install_(std::move(install)),
       exception_namespaces_(std::move(exception_namespaces)),
       registrar_(registrar),
-      cluster_policies_(cluster.caches.watch({policy_resource(false)})),
-      policies_(cluster.caches.watch({policy_resource(true)})),
-      exceptions_(cluster.caches.watch(
-          {namespaced_resource("kyverno.io/v2", "PolicyException", "policyexceptions")})),
+      policies_(watch_all(cluster, admission_policy_resources())),
+      exceptions_(watch_all(cluster, exception_resources())),
+      reported_(cluster.caches.watch(
+          {.resource = policy_resource(PolicyKind::kValidatingAdmission, false),
+           .label_selector = "reports.kyverno.io/enabled=true"})),
+      bindings_(cluster.caches.watch({binding_resource()})),
       config_map_(
           cluster.caches.watch({.resource = namespaced_resource("v1", "ConfigMap", "configmaps"),
                                 .ns = install_.ns,
@@ -126,8 +144,10 @@ void PolicyStore::run(const std::stop_token& stop,
   WorkQueue queue({.name = key});
   const auto wake = [&] { queue.add(key); };
   std::vector<Subscription> subscriptions = registrar_.subscribe(wake);
-  for (const auto& cache : {cluster_policies_, policies_, exceptions_, config_map_}) {
-    subscriptions.push_back(cache->subscribe([&wake](const Change&) { wake(); }, wake));
+  for (const auto& caches :
+       {policies_, exceptions_, std::vector{reported_, bindings_, config_map_}}) {
+    for (const auto& cache : caches)
+      subscriptions.push_back(cache->subscribe([&wake](const Change&) { wake(); }, wake));
   }
   wake();
   queue.run(stop, 1, [&](const std::string&) -> Result<void> {
@@ -144,23 +164,51 @@ void PolicyStore::run(const std::stop_token& stop,
 }
 
 bool PolicyStore::loaded() const {
-  // A cluster without the CRD has no exceptions, which errs on the side of enforcing.
-  const std::optional<ApiError> error = exceptions_->error();
-  const bool exceptions_known = exceptions_->synced() || (error && error->not_found());
-  return current() != nullptr || (cluster_policies_->synced() && policies_->synced() &&
-                                  config_map_->synced() && exceptions_known);
+  // A cluster need have no CRDs but those of the classic policies.
+  const auto is_known = [](const std::shared_ptr<Cache>& cache) {
+    const std::optional<ApiError> error = cache->error();
+    return cache->synced() || (error && error->not_found());
+  };
+  return current() != nullptr ||
+         (policies_[0]->synced() && policies_[1]->synced() && config_map_->synced() &&
+          std::ranges::all_of(policies_, is_known) && std::ranges::all_of(exceptions_, is_known));
+}
+
+std::vector<std::shared_ptr<const Policy>> PolicyStore::compile_reported(std::string& revisions) {
+  std::vector<std::shared_ptr<const Policy>> policies;
+  auto before = std::exchange(compiled_reported_, {});
+  for (const Document& stored : bindings_->synced() ? reported_->list() : std::vector<Document>()) {
+    std::string revision = revision_of(stored["metadata"]);
+    std::vector<Node> bindings;
+    for (const Document& binding : bindings_->list()) {
+      if (!binds(binding.value(), stored.value())) continue;
+      revision += revision_of(binding["metadata"]);
+      bindings.push_back(stored_node(binding.value()));
+    }
+    std::shared_ptr<const Policy>& policy = compiled_reported_[revision] = before[revision];
+    if (!policy) {
+      const Node node = stored_node(stored.value());
+      const auto compiled = compile_with_bindings(node, bindings);
+      Policy unenforced = compiled ? **compiled : *Policy::broken(node, compiled.error());
+      unenforced.admission = false;
+      policy = std::make_shared<const Policy>(std::move(unenforced));
+    }
+    revisions += revision;
+    policies.push_back(policy);
+  }
+  return policies;
 }
 
 // Null when nothing changed.
 std::shared_ptr<const InForce> PolicyStore::next_state() {
-  std::vector<Document> stored = cluster_policies_->list();
-  std::ranges::move(policies_->list(), std::back_inserter(stored));
-  std::vector<Document> stored_exceptions = exceptions_->list();
+  const std::vector<Document> stored = list_all(policies_);
+  std::vector<Document> stored_exceptions = list_all(exceptions_);
   std::erase_if(stored_exceptions, [this](const Document& exception) {
     return !accepts_exceptions(exception_namespaces_, kube::namespace_of(exception.value()));
   });
   std::string revisions;
   auto policies = compile_all(stored, compiled_policies_, compile_policy, revisions);
+  std::ranges::move(compile_reported(revisions), std::back_inserter(policies));
   auto exceptions =
       compile_all(stored_exceptions, compiled_exceptions_, compile_exception, revisions);
 

@@ -20,7 +20,8 @@ namespace usher::cluster {
 
 // What one replica enforces at one moment. Immutable.
 struct InForce {
-  // ClusterPolicies by name, then Policies. One that does not compile is there as Policy::broken.
+  // By kind, and of each the cluster-wide ones first, by name. One that does not compile is there
+  // as Policy::broken.
   std::shared_ptr<const PolicySet> policies;
   std::shared_ptr<const Settings> settings;
   // Equal on replicas that have the same policies and exceptions.
@@ -30,7 +31,6 @@ struct InForce {
   std::set<std::pair<FailurePolicy, std::string>> former_routes;
 };
 
-Resource policy_resource(bool namespaced);
 // A policy or an exception from the API server, ready to compile.
 Node stored_node(Value object);
 // Whether the two would compile alike: they differ at most in status and bookkeeping.
@@ -50,9 +50,8 @@ class PolicyStore {
            const std::function<void(const std::shared_ptr<const InForce>&)>& on_change);
   // Null until everything has loaded. Any thread may ask.
   std::shared_ptr<const InForce> current() const;
-  Cache& stored_policies(bool namespaced) const {
-    return namespaced ? *policies_ : *cluster_policies_;
-  }
+  // One for each of admission_policy_resources().
+  const std::vector<std::shared_ptr<Cache>>& stored_policies() const { return policies_; }
 
  private:
   template <class T>
@@ -64,19 +63,24 @@ class PolicyStore {
 
   bool loaded() const;
   std::shared_ptr<const InForce> next_state();
+  std::vector<std::shared_ptr<const Policy>> compile_reported(std::string& revisions);
   std::shared_ptr<const Settings> read_settings();
 
   const Install install_;
   const std::vector<std::string> exception_namespaces_;
   Registrar& registrar_;
-  const std::shared_ptr<Cache> cluster_policies_;
-  const std::shared_ptr<Cache> policies_;
-  const std::shared_ptr<Cache> exceptions_;
+  const std::vector<std::shared_ptr<Cache>> policies_;
+  const std::vector<std::shared_ptr<Cache>> exceptions_;
+  // The ValidatingAdmissionPolicies that ask for reports, which usher does not enforce.
+  const std::shared_ptr<Cache> reported_;
+  const std::shared_ptr<Cache> bindings_;
   const std::shared_ptr<Cache> config_map_;
 
   // By uid.
   std::map<std::string, Compiled<Policy>> compiled_policies_;
   std::map<std::string, Compiled<PolicyException>> compiled_exceptions_;
+  // By the revision of the policy and its bindings.
+  std::map<std::string, std::shared_ptr<const Policy>> compiled_reported_;
   Document settings_data_;
   std::optional<Clock::time_point> registered_since_;  // of the current revision
 

@@ -7,6 +7,7 @@
 
 #include "cluster/controllers/registration/conditions.h"
 #include "cluster/controllers/registration/reach.h"
+#include "engine/policy/kinds.h"
 #include "engine/value/json.h"
 #include "engine/value/text.h"
 
@@ -38,6 +39,8 @@ struct Group {
   std::set<std::string> namespaces;  // of the namespaced Policies
   int timeout = 1;
   Value match_conditions;
+  PolicyKind kind = PolicyKind::kClassic;
+  bool reinvoked = false;
 };
 
 Json rules_for(const std::set<Reach>& reach) {
@@ -105,13 +108,16 @@ class Planner {
       : options_(options), install_(options.install), input_(input), settings_(input.settings) {}
 
   Json resource_webhooks(bool mutating) const {
-    // By the failure policy's name, and the key of a policy that has a webhook to itself.
-    std::map<std::pair<std::string, std::string>, Group> groups;
+    // By kind, the failure policy's name, and the name of a policy that has a webhook to itself.
+    std::map<std::tuple<PolicyKind, std::string, std::string>, Group> groups;
     for (const auto& policy : input_.policies.policies()) {
       const std::set<Reach> reach = reach_of(*policy, mutating, input_.catalog, settings_);
       if (reach.empty()) continue;
-      Group& group = groups[{policy->failure_policy == FailurePolicy::kFail ? "fail" : "ignore",
-                             policy->match_conditions.size() > 0 ? policy->key() : ""}];
+      Group& group =
+          groups[{policy->kind, policy->failure_policy == FailurePolicy::kFail ? "fail" : "ignore",
+                  has_own_webhook(*policy) ? policy->full_name() : ""}];
+      group.kind = policy->kind;
+      group.reinvoked = is_reinvoked(*policy);
       group.reach.insert(reach.begin(), reach.end());
       if (policy->ns.empty()) {
         group.cluster_wide.insert(reach.begin(), reach.end());
@@ -126,26 +132,39 @@ class Planner {
     }
     Json webhooks = Json::array();
     for (const auto& [route, group] : groups) {
-      add_webhooks(webhooks, mutating, route.first, route.second, group);
+      add_webhooks(webhooks, mutating, std::get<1>(route), std::get<2>(route), group);
     }
     return webhooks;
   }
 
   Json check_webhooks() const {
-    const auto check = [this](const std::string& name, const char* path, const Json& resources) {
+    const auto check = [this](const std::string& name, const char* path, const Json& resources,
+                              const Json& cel_resources) {
       Json webhook = common(name, path, true, kDefaultTimeout);
       webhook["rules"] = {{{"apiGroups", {"kyverno.io"}},
                            {"apiVersions", {"*"}},
                            {"operations", {"CREATE", "UPDATE"}},
                            {"resources", resources},
                            {"scope", "*"}}};
+      Json of_cel = webhook["rules"][0];
+      of_cel["apiGroups"] = {names_of(PolicyKind::kValidating).group};
+      of_cel["resources"] = cel_resources;
+      webhook["rules"].push_back(of_cel);
       return webhook;
     };
+    Json cel_policies = Json::array();
+    for (const std::string kind :
+         {"validating", "mutating", "generating", "deleting", "imagevalidating"}) {
+      for (const char* prefix : {"", "namespaced"})
+        cel_policies.push_back(prefix + kind + "policies");
+    }
     return Json::array(
         {check("validate-policy." + install_.name + ".svc", "/check/policy",
                Json::array({"clusterpolicies", "policies", "cleanuppolicies",
-                            "clustercleanuppolicies", "globalcontextentries"})),
-         check(install_.service_host(), "/check/exception", Json::array({"policyexceptions"}))});
+                            "clustercleanuppolicies", "globalcontextentries"}),
+               cel_policies),
+         check(install_.service_host(), "/check/exception", Json::array({"policyexceptions"}),
+               Json::array({"policyexceptions"}))});
   }
 
   Document configuration(const char* kind, const std::string& name, const Json& webhooks,
@@ -210,12 +229,16 @@ class Planner {
     const std::string verb = mutating ? "mutate" : "validate";
     std::string name = verb + "." + install_.name + ".svc-" + failure;
     std::string path = "/" + verb + "/" + failure;
+    if (const std::string kind(names_of(group.kind).short_name); !kind.empty()) {
+      name = kind + ".validate." + install_.name + ".svc-" + failure;
+      path = "/" + kind + path;
+    }
     if (!policy.empty()) {
       name += "-finegrained-" + name_part(policy);
       path += "/" + policy;
     }
     Json webhook = common(name, path, failure == "fail", group.timeout);
-    if (mutating) webhook["reinvocationPolicy"] = "IfNeeded";
+    if (mutating) webhook["reinvocationPolicy"] = group.reinvoked ? "IfNeeded" : "Never";
     webhook["rules"] = rules_for(group.reach);
     webhook["namespaceSelector"] = namespace_selector(group);
     webhook["objectSelector"] = selector_of(settings_.object_selector.value());

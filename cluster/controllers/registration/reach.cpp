@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "engine/kube/plural.h"
 #include "engine/kube/wildcard.h"
+#include "engine/policy/cel_policy.h"
 #include "engine/value/text.h"
 
 namespace usher::cluster {
@@ -25,9 +27,10 @@ std::vector<Operation> operations_of(const Rule& rule, const match::Interest& in
   return operations;
 }
 
-std::vector<Reach> targets_of(const kube::KindSelector& selector, bool namespaced_only,
+std::vector<Reach> targets_of(const match::Interest& interest, bool namespaced_only,
                               const Catalog& catalog) {
-  const bool named = !kube::has_wildcard(selector.kind);
+  const kube::KindSelector& selector = interest.kind;
+  const bool named = !interest.plural.empty() || !kube::has_wildcard(selector.kind);
   std::vector<Reach> targets;
   const auto add = [&](std::string group, std::string version, std::string plural,
                        std::string subresource) {
@@ -43,7 +46,9 @@ std::vector<Reach> targets_of(const kube::KindSelector& selector, bool namespace
         whole_or_any(selector.subresource));
   };
 
-  if (selector.kind == "*") {
+  if (!interest.plural.empty()) {
+    add_unresolved(interest.plural);
+  } else if (selector.kind == "*") {
     add_unresolved("*");
   } else {
     const std::vector<Resource> served = resources_of(selector, catalog);
@@ -53,24 +58,13 @@ std::vector<Reach> targets_of(const kube::KindSelector& selector, bool namespace
       }
     }
     if (served.empty() && named && !selector.kind.empty()) {
-      add_unresolved(likely_plural(selector.kind));
+      add_unresolved(kube::likely_plural(selector.kind));
     }
   }
   return targets;
 }
 
 }  // namespace
-
-std::string likely_plural(std::string_view kind) {
-  std::string name = to_lower(kind);
-  if (name.size() > 1 && name.ends_with('y') &&
-      !contains("aeiou", name.substr(name.size() - 2, 1))) {
-    return name.substr(0, name.size() - 1) + "ies";
-  }
-  const bool hisses =
-      name.ends_with('s') || name.ends_with('x') || name.ends_with("ch") || name.ends_with("sh");
-  return name + (hisses ? "es" : "s");
-}
 
 bool Reach::overlaps(const ResourceList::Item& item) const {
   return (group == "*" || group == item.group) && (plural == "*" || plural == item.plural) &&
@@ -93,9 +87,9 @@ std::set<Reach> reach_of(const Policy& policy, bool mutating, const Catalog& cat
   std::set<Reach> reach;
   if (!policy.admission) return reach;
   for (const Rule& rule : policy.rules) {
-    if ((rule.type == RuleType::kMutate) != mutating) continue;
+    if ((rule.type == RuleType::kMutate) != mutating || is_backfill_only(policy, rule)) continue;
     for (const match::Interest& interest : rule.interests) {
-      for (Reach target : targets_of(interest.kind, !policy.ns.empty(), catalog)) {
+      for (Reach target : targets_of(interest, !policy.ns.empty(), catalog)) {
         if (settings.exclude_resources.contains(target.group, target.plural, target.subresource)) {
           continue;
         }

@@ -38,7 +38,4 @@ std::set<Reach> reach_of(const Policy& policy, bool mutating, const Catalog& cat
 // stands for the subresources that carry it.
 std::vector<Resource> resources_of(const kube::KindSelector& selector, const Catalog& catalog);
 
-// The resource name that a CRD of this kind most likely has.
-std::string likely_plural(std::string_view kind);
-
 }  // namespace usher::cluster

@@ -22,6 +22,19 @@ rules:
   - apiGroups: [kyverno.io]
     resources: [clusterpolicies/status, policies/status, clustercleanuppolicies/status, cleanuppolicies/status, globalcontextentries/status]
     verbs: [update, patch]
+  {{- $cel := list }}
+  {{- range list "validating" "mutating" "generating" "deleting" }}
+  {{- $cel = concat $cel (list (print . "policies") (print "namespaced" . "policies")) }}
+  {{- end }}
+  - apiGroups: [policies.kyverno.io]
+    resources: [{{ join ", " $cel }}, policyexceptions]
+    verbs: [get, list, watch]
+  - apiGroups: [policies.kyverno.io]
+    resources: [{{ join "/status, " $cel }}/status]
+    verbs: [update, patch]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
+    verbs: [get, list, watch{{ if not .Values.auditOnly }}, create, update, delete{{ end }}]
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
     verbs: [create, list, watch]

@@ -1,6 +1,7 @@
 // Runs cases/*.yaml, each a list of small policies with what they must make of one request.
 //
 //   rule, rules   laid over a rule "r" that matches Pods; `spec`, and `policy` for the document
+//   kind          a CEL kind, whose `spec` matches Pods, in place of rules
 //   object, old   laid over a Pod shop/web, unless they have a kind
 //   operation, user, clusterRoles, subresource, exception
 //   stored        the objects of the cluster
@@ -64,6 +65,16 @@ Value as_object(Value written, Arena& arena) {
 
 Result<std::shared_ptr<const Policy>> compile(const Node& row, Arena& arena) {
   const Value written = row.value();
+  if (row["kind"]) {
+    const Value spec = over(
+        "{matchConstraints: {resourceRules: [{apiGroups: [''], apiVersions: [v1], operations: "
+        "['*'], resources: [pods]}]}}",
+        written["spec"], arena);
+    const Value policy =
+        over("{apiVersion: policies.kyverno.io/v1, metadata: {name: p, namespace: shop}}",
+             make_object({{"kind", written["kind"]}, {"spec", spec}}, arena), arena);
+    return Policy::compile(row.rewritten(Document::copy_of(policy)));
+  }
   ArrayBuilder rules(arena);
   const Value listed =
       written["rule"].is_null() ? written["rules"] : make_array({written["rule"]}, arena);
@@ -81,6 +92,13 @@ Result<std::shared_ptr<const Policy>> compile(const Node& row, Arena& arena) {
 
 std::vector<std::shared_ptr<const PolicyException>> exceptions_of(const Node& row, Arena& arena) {
   if (!row["exception"]) return {};
+  if (row["kind"]) {
+    const Value exception = over(
+        "{apiVersion: policies.kyverno.io/v1, kind: PolicyException, metadata: {name: e}, "
+        "spec: {policyRefs: [{kind: ValidatingPolicy, name: p}]}}",
+        make_object({{"spec", row["exception"].value()}}, arena), arena);
+    return {must(PolicyException::compile(row.rewritten(Document::copy_of(exception))))};
+  }
   const Value spec = over(
       "{exceptions: [{policyName: p, ruleNames: [r]}], match: {any: [resources: {kinds: [Pod]}]}}",
       row["exception"].value(), arena);
@@ -156,7 +174,7 @@ void check_case(const Node& row) {
 
 TEST_CASE("policies give the results that their cases expect") {
   const std::string topic = GENERATE("match", "patterns", "conditions", "variables", "validate",
-                                     "mutate", "generate", "loading", "unique");
+                                     "mutate", "generate", "loading", "cel", "unique");
   const auto file = testing::source_dir() / "tests/engine/policy/cases" / (topic + ".yaml");
   const std::vector<Node> rows = testing::node(testing::read_file(file)).items();
   REQUIRE_FALSE(rows.empty());

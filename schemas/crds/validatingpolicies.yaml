@@ -1,0 +1,273 @@
+# Made from schemas/shapes/policy.yaml by `make manifests`.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: validatingpolicies.policies.kyverno.io
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+spec:
+  group: policies.kyverno.io
+  scope: Cluster
+  names:
+    kind: ValidatingPolicy
+    listKind: ValidatingPolicyList
+    plural: validatingpolicies
+    singular: validatingpolicy
+    shortNames:
+    - vpol
+    categories:
+    - kyverno
+  versions:
+  - name: v1beta1
+    served: true
+    storage: true
+    subresources: &id005
+      status: {}
+    additionalPrinterColumns: &id006
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    - name: Ready
+      type: string
+      jsonPath: .status.conditionStatus.ready
+    schema: &id007
+      openAPIV3Schema:
+        description: Checks resources with CEL, anywhere in the cluster.
+        type: object
+        required:
+        - spec
+        properties:
+          apiVersion:
+            description: policies.kyverno.io/v1, v1beta1 or v1alpha1.
+            type: string
+          kind:
+            description: ValidatingPolicy.
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: What must be true, and of what.
+            type: object
+            properties:
+              matchConstraints:
+                description: The requests and resources that the policy applies to.
+                type: object
+                properties:
+                  resourceRules:
+                    description: One of these must fit.
+                    type: array
+                    items: &id001
+                      type: object
+                      properties:
+                        apiGroups:
+                          description: Groups, or *. The core group is the empty string.
+                          type: array
+                          items:
+                            type: string
+                        apiVersions:
+                          description: Versions, or *.
+                          type: array
+                          items:
+                            type: string
+                        resources:
+                          description: Plural names in lower case, each with any /SUBRESOURCE, or *.
+                          type: array
+                          items:
+                            type: string
+                        resourceNames:
+                          description: If absent, every name.
+                          type: array
+                          items:
+                            type: string
+                        operations:
+                          description: The operations to match.
+                          type: array
+                          items:
+                            type: string
+                            enum:
+                            - CREATE
+                            - UPDATE
+                            - DELETE
+                            - CONNECT
+                            - '*'
+                        scope:
+                          description: Limits the rule to resources of one scope.
+                          type: string
+                          enum:
+                          - Cluster
+                          - Namespaced
+                          - '*'
+                  excludeResourceRules:
+                    description: None of these may fit.
+                    type: array
+                    items: *id001
+                  namespaceSelector:
+                    description: Selects by the labels of the resource's namespace.
+                    type: object
+                    properties: &id002
+                      matchLabels:
+                        description: Labels that must be present with these values.
+                        type: object
+                        additionalProperties:
+                          type: string
+                      matchExpressions:
+                        description: Tests that must all hold.
+                        type: array
+                        items:
+                          type: object
+                          required:
+                          - key
+                          - operator
+                          properties:
+                            key:
+                              description: The label.
+                              type: string
+                            operator:
+                              description: In, NotIn, Exists or DoesNotExist.
+                              type: string
+                            values:
+                              description: The values for In and NotIn.
+                              type: array
+                              items:
+                                type: string
+                  objectSelector:
+                    description: Selects by the labels of the new or the old object.
+                    type: object
+                    properties: *id002
+                  matchPolicy:
+                    description: Whether a request in another version of a resource counts. Equivalent if absent.
+                    type: string
+                    enum:
+                    - Equivalent
+                    - Exact
+              matchConditions:
+                description: The policy is skipped unless these are true.
+                type: array
+                items: &id003
+                  type: object
+                  required:
+                  - name
+                  - expression
+                  properties:
+                    name:
+                      description: Names the expression.
+                      type: string
+                    expression:
+                      description: CEL.
+                      type: string
+              variables:
+                description: Values that later expressions read as variables.NAME.
+                type: array
+                items: *id003
+              validations:
+                description: What must be true.
+                type: array
+                items:
+                  type: object
+                  required:
+                  - expression
+                  properties:
+                    expression:
+                      description: CEL that must be true.
+                      type: string
+                    message:
+                      description: Tells the user what is wrong.
+                      type: string
+                    messageExpression:
+                      description: CEL for that text. If it fails, message is used.
+                      type: string
+                    reason:
+                      description: The reason in a ValidatingAdmissionPolicy's refusal, such as Forbidden.
+                      type: string
+              validationActions:
+                description: What a failure leads to. Deny if absent.
+                type: array
+                items:
+                  type: string
+                  enum:
+                  - Deny
+                  - Audit
+                  - Warn
+              auditAnnotations:
+                description: Extra properties for the policy's results.
+                type: array
+                items:
+                  type: object
+                  required:
+                  - key
+                  - valueExpression
+                  properties:
+                    key:
+                      description: The property's name.
+                      type: string
+                    valueExpression:
+                      description: CEL for its text. Null or empty leaves the property out.
+                      type: string
+              failurePolicy:
+                description: Whether an error or an unreachable webhook refuses the request. Fail if absent.
+                type: string
+                enum:
+                - Fail
+                - Ignore
+              evaluation:
+                description: When the policy runs.
+                type: object
+                properties:
+                  admission:
+                    description: Whether it runs when a request is admitted. On if absent.
+                    type: object
+                    properties: &id004
+                      enabled:
+                        description: Whether this is on.
+                        type: boolean
+                  background:
+                    description: Whether it also runs on stored resources. On if absent.
+                    type: object
+                    properties: *id004
+                  mode:
+                    description: With JSON it judges plain documents, in the command line alone.
+                    type: string
+                    enum:
+                    - Kubernetes
+                    - JSON
+              autogen:
+                description: What is derived from the policy.
+                type: object
+                properties:
+                  podControllers:
+                    description: The controllers to which a policy for Pods carries over.
+                    type: object
+                    properties:
+                      controllers:
+                        description: Of deployments, daemonsets, statefulsets, replicasets, jobs and cronjobs. All if absent.
+                        type: array
+                        items:
+                          type: string
+                  validatingAdmissionPolicy:
+                    description: Whether to keep a ValidatingAdmissionPolicy that does the same.
+                    type: object
+                    properties: *id004
+              webhookConfiguration:
+                description: How the API server calls usher for this policy.
+                type: object
+                properties:
+                  timeoutSeconds:
+                    description: How long the API server waits for an answer, from 1 to 30.
+                    type: integer
+          status:
+            description: Whether the policy is in force.
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+  - name: v1
+    served: true
+    storage: false
+    subresources: *id005
+    additionalPrinterColumns: *id006
+    schema: *id007
+  - name: v1alpha1
+    served: true
+    storage: false
+    subresources: *id005
+    additionalPrinterColumns: *id006
+    schema: *id007
