@@ -59,6 +59,30 @@ def test_a_policy_report_for_each_resource(folder):
         ("good", 0, "pass"), ("bad", 1, "fail")]
 
 
+def test_results_have_the_properties_and_words_of_kyvernos(folder):
+    containers = [{"name": "a", "image": "app"},
+                  {"name": "b", "image": "x/y:1", "securityContext": {"privileged": True}}]
+    folder.write("resources.yaml", {**pod("web"), "spec": {"hostPID": True, "containers": containers}})
+    folder.write(
+        "policy.yaml",
+        policy({"validate": {"pattern": {"spec": {"containers": [{"(name)": "z", "image": "i"}]}}}}, name="anchor"),
+        policy({"validate": {"pattern": {"spec": {"<(hostPID)": False}}}}, name="global"),
+        policy({"validate": {"podSecurity": {"level": "baseline", "version": "latest"}}}, name="standard"),
+        policy({"validate": {"deny": {}}, "reportProperties": {"failMessage": "no {{ request.object.kind }}s"}},
+               name="worded"))
+    anchor, whole, standard, worded = yaml.safe_load(output(folder, "policyreport"))["results"]
+    assert anchor["message"] == "; ".join(
+        f"conditional anchor mismatch: resource value '{name}' does not match 'z' at path /spec/containers/{at}/name/"
+        for at, name in enumerate("ab"))
+    assert whole["message"] == (
+        "global anchor mismatch: resource value 'true' does not match 'false' at path /spec/hostPID/")
+    assert standard["properties"]["controls"] == "hostNamespaces,privileged"
+    assert json.loads(standard["properties"]["controlsJSON"]) == [
+        {"ID": "hostNamespaces", "Name": "Host Namespaces", "Images": None},
+        {"ID": "privileged", "Name": "Privileged Containers", "Images": ["docker.io/x/y:1"]}]
+    assert worded["message"] == "no Pods"
+
+
 def test_junit(folder):
     root = ElementTree.fromstring(output(folder, "junit"))
     assert (root.get("tests"), root.get("failures"), root.get("errors")) == ("2", "1", "0")
