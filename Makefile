@@ -35,6 +35,11 @@ fuzz:
 	cmake --build --preset asan -j $(JOBS) --target fuzzers
 	$(PYTHON) tests/fuzz/run.py --jobs $(JOBS) $(ARGS)
 
+# `usher scan` and the background scan, at 2,000 and 20,000 Pods in a real API server.
+bench-scan: build
+	@scripts/install-packages test
+	$(WITH_PROGRAMS) $(PYTHON) benchmarks/audit_scale.py $(ARGS)
+
 install: build
 	cmake --install build --prefix $(PREFIX) --strip
 
