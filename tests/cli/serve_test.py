@@ -2,86 +2,13 @@
 
 import concurrent.futures
 import http.client
-import json
 import os
 import signal
 import socket
-import ssl
 import subprocess
-import time
 
 import pytest
-
-POLICY = """
-apiVersion: kyverno.io/v1
-kind: ClusterPolicy
-metadata: {name: team}
-spec:
-  rules:
-    - name: named
-      match: {any: [{resources: {kinds: [ConfigMap, Secret]}}]}
-      validate:
-        failureAction: Enforce
-        message: "{{ request.object.data.team }} is not a team"
-        deny: {conditions: {all: [{key: "{{ request.object.data.team }}", operator: NotEquals, value: shop}]}}
-"""
-
-
-def review(team="shop", kind="ConfigMap", padding=0):
-    item = {"apiVersion": "v1", "kind": kind, "metadata": {"name": "c", "namespace": "shop"},
-            "data": {"team": team, "padding": "x" * padding}}
-    request = {"uid": "u", "operation": "CREATE", "kind": {"group": "", "version": "v1", "kind": kind},
-               "namespace": "shop", "name": "c", "object": item}
-    return json.dumps({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request}).encode()
-
-
-def until(check):
-    for _ in range(600):
-        if result := check():
-            return result
-        time.sleep(0.05)
-    pytest.fail("not within 30 seconds")
-
-
-class Server:
-    def __init__(self, usher, folder, *flags):
-        self.log, self.ca = folder / "log", folder / "ca.pem"
-        (folder / "policy.yaml").write_text(POLICY)
-        own = () if "--tls-cert" in flags else ("--write-ca", self.ca)
-        with self.log.open("w") as log:
-            self.process = subprocess.Popen([usher, "serve", "--policies", folder / "policy.yaml",
-                                             "--listen", "127.0.0.1:0", *own, *flags], stderr=log)
-        self.port = self.announced("listening")
-
-    def records(self, message):
-        return [record for record in map(json.loads, self.log.read_text().split("\n")[:-1]) if record["msg"] == message]
-
-    def announced(self, message):
-        return int(until(lambda: self.records(message))[0]["address"].rpartition(":")[2])
-
-    def connect(self, identity=None):
-        tls = ssl.create_default_context(cafile=self.ca)
-        if identity:
-            tls.load_cert_chain(*identity)
-        connection = http.client.HTTPSConnection("localhost", self.port, context=tls, timeout=60)
-        connection.connect()
-        return connection
-
-
-def ask(connection, path, body=None, **options):
-    connection.request("GET" if body is None else "POST", path, body, **options)
-    reply = connection.getresponse()
-    return reply.status, reply.read().decode()
-
-
-def allowed(connection, body, **options):
-    status, text = ask(connection, "/validate", body, **options)
-    assert status == 200, text
-    return json.loads(text)["response"]["allowed"]
-
-
-def head(length, more=""):
-    return f"POST /validate HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n{more}\r\n".encode()
+from serve_harness import POLICY, Server, allowed, ask, head, review, serve_fixture, until  # noqa: F401
 
 
 def make_identity(folder, name, common_name="localhost"):
@@ -90,20 +17,6 @@ def make_identity(folder, name, common_name="localhost"):
                     "-subj", f"/CN={common_name}", "-out", files[0], "-keyout", files[1]],
                    check=True, capture_output=True)
     return files
-
-
-@pytest.fixture
-def serve(usher, tmp_path):
-    started = []
-
-    def start(*flags):
-        started.append(Server(usher, tmp_path, *flags))
-        return started[-1]
-
-    yield start
-    for server in started:
-        server.process.terminate()
-        assert server.process.wait(60) == 0
 
 
 def test_the_demo_shows_the_three_jobs(usher, root):
