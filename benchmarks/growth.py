@@ -9,7 +9,7 @@ from pathlib import Path
 from servers import ROOT, Json, Servers, write_load
 from workloads import POD_SECURITY, example, validating_policies, write_yaml
 
-SIZES = (10, 100, 1000)
+SIZES = (2, 20, 200)  # containers; or fifty times as many labels
 
 
 def with_containers(name: str, count: int) -> Json:
@@ -22,7 +22,7 @@ def with_containers(name: str, count: int) -> Json:
 
 def with_labels(count: int) -> Json:
     review = example("pod-compliant")
-    review["request"]["object"]["metadata"]["labels"] = {f"key-{index}": "value" for index in range(10 * count)}
+    review["request"]["object"]["metadata"]["labels"] = {f"key-{index}": "value" for index in range(50 * count)}
     return review
 
 

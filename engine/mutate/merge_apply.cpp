@@ -69,6 +69,7 @@ class Merger {
                       type_name(node.source), type_name(old)));
     }
     if (node.kind == Kind::kScalar) return Merged{.value = node.source};
+    if (node.kind == Kind::kMap && node.is_data) return merge_data(node, old, schema);
     return node.kind == Kind::kMap ? merge_map(node, current, schema)
                                    : merge_list(node, current, schema);
   }
@@ -99,7 +100,7 @@ class Merger {
     if (node.directive == Directive::kDelete) return Merged{};
     const bool replaces = node.directive == Directive::kReplace;
     Value map = replaces || !old.is_object() ? Value::object() : old;
-    bool written = replaces || node.is_data;
+    bool written = replaces;
     for (const PatchNode::Field& field : node.fields) {
       const std::string_view key = name_of(field.key);
       arena_.charge(map.size() / 8);
@@ -114,6 +115,28 @@ class Merger {
     }
     if (node.retain_keys.is_array()) map = retain(map, node.retain_keys);
     return Merged{.value = written || old.is_object() ? map : current};
+  }
+
+  // A map that a variable gave has no anchors, and may be large, so it merges in one pass.
+  Result<Merged> merge_data(const PatchNode& node, Value old, const Schema* schema) {
+    arena_.charge(old.size());
+    const MemberIndex existing(old);
+    ObjectBuilder all(arena_, old.size() + node.fields.size());
+    all.append(old.members());
+    for (const PatchNode::Field& field : node.fields) {
+      const std::string_view key = field.key.text;
+      const Value* before = existing.find(key);
+      USHER_TRY(const Merged after,
+                merge(field.node, before != nullptr ? Maybe(*before) : std::nullopt,
+                      schema_below(schema, key)));
+      all.add(key, after.value.value_or(Value()));
+    }
+    const MemberIndex patched(node.source);
+    ObjectBuilder kept(arena_, all.size());
+    for (const Member& member : all.build_unique().members()) {
+      if (!member.value.is_null() || patched.find(member.key) == nullptr) kept.push(member);
+    }
+    return Merged{.value = kept.build()};
   }
 
   Value retain(Value map, Value keys) {

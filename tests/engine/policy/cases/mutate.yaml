@@ -3,6 +3,11 @@
   object: {metadata: {labels: {a: old, c: old}}}
   want: pass
   gives: {metadata: {labels: {a: old, b: new}}}
+- name: a map from a variable merges, and its nulls remove
+  rule: {mutate: {patchStrategicMerge: {spec: {to: "{{ request.object.spec.from }}"}}}}
+  object: {spec: {from: &from {a: {new: 1}, b: null, c: 1}, to: {a: {old: 1}, b: 1, d: null}}}
+  want: pass
+  gives: {spec: {from: *from, to: {a: {old: 1, new: 1}, c: 1, d: null}}}
 - name: a patch that changes nothing is a skip
   rule: {mutate: {patchStrategicMerge: {metadata: {name: web}}}}
   want: skip
