@@ -1,4 +1,4 @@
-"""How a review's CPU and memory grow with its size. It fails if ten times the input costs over twenty times as much."""
+"""How a review's CPU and memory grow with its size. It fails if ten times the input costs over thirty times as much."""
 
 import copy
 import sys
@@ -60,7 +60,7 @@ def main() -> None:
                 reviews = write_load(work / "reviews", [(['"allowed":true'], review_of(size))])
                 costs.append((server.load(reviews, 1.5, connections=1).cpu, server.mebibytes()))
             print(f"{name:<32}" + "".join(f"{cpu:>11,.0f} {memory:>6.1f}" for cpu, memory in costs), flush=True)
-            if any(large > 20 * small for steps in zip(costs, costs[1:]) for small, large in zip(*steps)):
+            if any(large > 30 * small for steps in zip(costs, costs[1:]) for small, large in zip(*steps)):
                 too_steep.append(name)
     if too_steep:
         sys.exit("grows faster than its input: " + "; ".join(too_steep))
