@@ -259,7 +259,11 @@ class Replica {
     const auto found = checks_.find(request.kind.kind);
     if (found == checks_.end() || cluster::changes_nothing_compiled(request)) return {};
     const Checked checked = found->second(request, deadline);
-    if (!checked) return {.denial = for_kubectl(checked.error())};
+    if (!checked) {
+      const std::string fault = for_kubectl(checked.error());
+      // For the CEL kinds Kyverno gives the fault as a warning too.
+      return {fault, std::vector(request.kind.group == "kyverno.io" ? 0 : 1, fault)};
+    }
     webhook::Verdict verdict;
     for (const Diagnostic& warning :
          with_lint_findings(*checked, cluster::stored_node(request.object),

@@ -107,7 +107,7 @@ def test_an_invalid_policy_is_an_error_and_the_rest_still_run(folder):
     (["-r", "absent.yaml"], "absent.yaml: cannot read"),
     (["absent.yaml"], "absent.yaml: cannot read"),
     (["--resorce", "x"], 'did you mean "--resource"?'),
-    (["--context-file=x"], "--context-file is not supported: it serves CEL"),
+    (["--context-file=x"], "x: cannot read"),
     (["--registry"], "--registry is not supported"),
     (["--set", "a"], "KEY=VALUE"),
     (["--set", "a=b", "-f", "values.yaml"], "not both"),

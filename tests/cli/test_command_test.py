@@ -103,7 +103,7 @@ def test_checks_run_without_results(folder, check, verdict):
 @pytest.mark.parametrize("fields, message", [
     ({"results": [{"policy": "p", "resource": "good", "result": "pass"}]}, 'did you mean "resources"?'),
     ({"results": [row("Pass", "good")]}, 'did you mean "pass"?'),
-    ({"results": [row("pass", "good", isValidatingPolicy=True)]}, "isValidatingPolicy serves CEL"),
+    ({"context": "absent.yaml"}, "absent.yaml: cannot read"),
     ({"resources": ["absent.yaml"]}, "absent.yaml: cannot read"),
 ])
 def test_a_test_that_does_not_load_fails_and_the_rest_run(folder, fields, message):

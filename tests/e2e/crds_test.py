@@ -53,8 +53,7 @@ def test_defaults_are_kyvernos(idle_cluster, version):
     {"preconditions": [{"key": "a", "operator": "Equal", "value": [1]}], "validate": {"pattern": {"a": "?*"}}},
     {"validate": {"foreach": [{"list": "a", "preconditions": {"stray": 1}, "deny": {"conditions": {"stray": 1}}}]}},
     {"verifyImages": [{"attestors": [{"entries": [{"keys": {"publicKeys": "text"}}]}]}]},
-    {"celPreconditions": [{"name": "a", "expression": "true"}], "validate": {"cel": {"expressions": [{"a": "b"}]}}},
-], ids=["nested validate", "nested mutate", "condition list", "stray fields", "verifyImages", "cel"])
+    ], ids=["nested validate", "nested mutate", "condition list", "stray fields", "verifyImages"])
 def test_loosely_typed_parts_are_stored_whole(idle_cluster, rule):
     assert lost(policy(rule), idle_cluster.api.create(policy(rule), dry_run=True)) == []
 

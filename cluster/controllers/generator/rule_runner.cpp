@@ -86,6 +86,12 @@ void RuleRunner::tell(RuleResults results, const Attempt<>& done) const {
                 .outcome = Outcome::kError,
                 .message = done.error().message}};
   }
+  // A MutatingPolicy reports on what it changed, and not on what set it off.
+  std::erase_if(results, [this](const RuleResult& result) {
+    const bool of_target = result.policy->kind == PolicyKind::kMutating && !result.target.is_null();
+    if (of_target) term_.shared.options.on_results(result.target, {&result, 1});
+    return of_target;
+  });
   term_.shared.options.on_results(live_, results);
 }
 
