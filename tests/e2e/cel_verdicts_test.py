@@ -46,6 +46,8 @@ def cases(suites):
 
 def native_policy(name, folder, variables, expression):
     selector = {"matchLabels": {"case": folder}}
+    # An error quotes the expression, and the server drops a warning that has a line break.
+    expression = re.sub(r"(^|\s)//.*", "", expression).replace("\n", " ")
     return [{"apiVersion": GROUP, "kind": "ValidatingAdmissionPolicy", "metadata": {"name": name},
              "spec": {"matchConstraints": {"resourceRules": [EVERYTHING], "objectSelector": selector},
                       "variables": variables or [], "validations": [{"expression": expression, "message": "false"}]}},
