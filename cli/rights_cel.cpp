@@ -33,7 +33,7 @@ void Rights::add_expressions(const Rule& rule) {
     }
   }
   if (const Node cel = rule.source["validate"]["cel"]; cel["paramKind"])
-    need({cel["paramRef"]["name"] ? "get" : "list"}, resolve_written(cel["paramKind"]),
+    need({cel["paramRef"]["name"] ? "get" : "list"}, resolve_written(cel["paramKind"], true),
          cel["paramRef"]["name"].text());
 }
 
