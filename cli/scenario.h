@@ -57,7 +57,7 @@ struct Findings {
 };
 
 // For each resource: every policy's mutate rules, then their validate rules, then the rules that
-// change or make other objects. Resources do not see each other.
+// change or make other objects. Resources see only each other's unique keys.
 [[nodiscard]] Findings evaluate(const Scenario& scenario);
 
 // "pass", "fail", "skip" or "error"; or "warn" for a failure in a policy that is not scored, and
