@@ -21,6 +21,7 @@ demo: build
 bench: build-all
 	@scripts/install-packages test
 	$(WITH_PROGRAMS) $(PYTHON) benchmarks/review_cost.py $(ARGS)
+	$(PYTHON) benchmarks/growth.py
 	$(WITH_PROGRAMS) $(PYTHON) benchmarks/create_latency.py
 
 # Ten minutes at 500 connections while policies change.
@@ -100,10 +101,11 @@ lint: build-all
 	scripts/lint --jobs $(JOBS)
 
 asan tsan:
-	@scripts/install-packages build sanitize
+	@scripts/install-packages build sanitize demo test
 	cmake --preset $@
 	cmake --build --preset $@ -j $(JOBS)
 	ctest --preset $@ -j $(JOBS)
+	$(WITH_PROGRAMS) USHER_SANITIZED=1 USHER_BIN=$(CURDIR)/build/$@/usher $(PYTHON) -m pytest -rs -q --numprocesses 2 tests/cli
 
 clean:
 	rm -rf build
