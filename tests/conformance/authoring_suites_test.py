@@ -106,6 +106,8 @@ def test_explain_gives_the_verdicts_of_apply(usher, suites):
                       result["result"]]
                      for request in json.loads(explained.stdout or "{}").get("requests", [])
                      for rule in request["rules"] for result in rule["results"])
+        if answer["group"] != "classic":  # a report names no rule for most CEL kinds
+            got, wanted = (sorted(row[:1] + row[2:] for row in rows) for rows in (got, wanted))
         assert (got, explained.returncode) == (wanted, applied.returncode), folder
         compared.update(cases=1, with_verdicts=bool(wanted), verdicts=len(wanted))
     print(compared)
