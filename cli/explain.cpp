@@ -71,7 +71,8 @@ ResourceStory story_of(const CheckedResource& resource, const std::string& wante
 }
 
 Result<Scenario> load(const Options& options) {
-  if (options.inputs.resources.empty() && options.reviews.empty()) {
+  if (options.inputs.resources.empty() && options.inputs.payloads.empty() &&
+      options.reviews.empty()) {
     return fail("explain needs a request: add --resource PATH or --review FILE");
   }
   if (options.format != "text" && options.format != "json") {
@@ -80,7 +81,7 @@ Result<Scenario> load(const Options& options) {
   USHER_TRY(Scenario scenario, load_scenario(options.inputs));
   USHER_TRY(scenario.reviews, read_reviews(options.reviews));
   scenario.traced = true;
-  if (scenario.resources.empty() && scenario.reviews.empty())
+  if (scenario.resources.empty() && scenario.payloads.empty() && scenario.reviews.empty())
     return fail("no resource was found, so there is nothing to explain");
   return scenario;
 }

@@ -35,12 +35,13 @@ class Builder {
 
   Value request(const ResourceStory& story) {
     const kube::Request& request = story.resource->request;
+    const Value object = story.resource->before;
     return make_object(
         {{"operation", text(to_string(request.operation))},
-         {"apiVersion", text(story.resource->before["apiVersion"].as_string())},
-         {"kind", text(story.resource->before["kind"].as_string())},
-         {"namespace", text(request.ns)},
-         {"name", text(request.name)},
+         {"apiVersion", text(object["apiVersion"].as_string())},
+         {"kind", text(object["kind"].as_string())},
+         {"namespace", text(request.ns.empty() ? kube::namespace_of(object) : request.ns)},
+         {"name", text(request.name.empty() ? kube::name_of(object) : request.name)},
          {"rules", each(story.rules, [this](const RuleStory& one) { return rule(one); })}},
         arena_);
   }

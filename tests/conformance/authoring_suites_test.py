@@ -90,7 +90,7 @@ def test_a_misspelt_field_in_the_librarys_patterns_is_caught(usher, suites, root
 
 def test_explain_gives_the_verdicts_of_apply(usher, suites):
     conform = runpy.run_path(str(suites.parent / "tools/conform"))
-    compared = Counter()
+    compared, differing = Counter(), []
     for line in (suites / "answers.jsonl").read_text().splitlines():
         answer = json.loads(line)
         folder = suites / answer["case"]
@@ -106,9 +106,12 @@ def test_explain_gives_the_verdicts_of_apply(usher, suites):
                       result["result"]]
                      for request in json.loads(explained.stdout or "{}").get("requests", [])
                      for rule in request["rules"] for result in rule["results"])
-        if answer["group"] != "classic":  # a report names no rule for most CEL kinds
-            got, wanted = (sorted(row[:1] + row[2:] for row in rows) for rows in (got, wanted))
-        assert (got, explained.returncode) == (wanted, applied.returncode), folder
+        # For the CEL kinds a report mostly names no rule, and keeps the stray namespace of a cluster-wide policy.
+        if answer["group"] != "classic":
+            got, wanted = (sorted([row[0].split("/")[-1], *row[2:]] for row in rows) for rows in (got, wanted))
+        if (got, explained.returncode) != (wanted, applied.returncode):
+            differing.append((answer["case"], got, wanted))
         compared.update(cases=1, with_verdicts=bool(wanted), verdicts=len(wanted))
     print(compared)
+    assert not differing, differing
     assert compared["with_verdicts"] >= 250
