@@ -101,7 +101,7 @@ Result<void> serve_standalone(const ServeOptions& options) {
   }
   log::info("loaded policies",
             {{"policies", files.policies.size()}, {"exceptions", files.exceptions.size()}});
-  const auto snapshot = std::make_shared<const webhook::Snapshot>(webhook::Snapshot{
+  auto snapshot = std::make_shared<const webhook::Snapshot>(webhook::Snapshot{
       std::make_shared<const PolicySet>(std::move(files.policies), std::move(files.exceptions))});
 
   ListedKeys keys(*cluster);

@@ -266,7 +266,8 @@ class Expectation {
       return;
     }
     const auto differences = compare_with_expected(object, **expected_);
-    if (differences && differences->empty()) {
+    const bool needs_no_object = want_ == "skip" && result.outcome == Outcome::kSkip;
+    if (differences ? differences->empty() : needs_no_object) {
       judge_outcome(name, result);
     } else if (want_ == "fail") {
       // With a file, `fail` says that the rule must not give that object.
@@ -274,8 +275,6 @@ class Expectation {
     } else if (differences) {
       add(name, Verdict::kFail, "Resource diff",
           fmt::format("against {}:\n{}", path, *differences));
-    } else if (want_ == "skip" && result.outcome == Outcome::kSkip) {
-      judge_outcome(name, result);
     } else if (!lenient_ || result.rule->type == RuleType::kGenerate) {
       add(name, Verdict::kFail, "Resource error",
           fmt::format("{} does not hold {}", path, row_name_of(object)));

@@ -63,7 +63,8 @@ class RoleIndex {
     for (const Value subject : binding["subjects"].items()) {
       const std::string key = subject_key(subject, ns);
       std::map<Role, int>& bound = roles_[key];
-      if ((bound[role] += step) <= 0) bound.erase(role);
+      bound[role] += step;
+      if (bound[role] <= 0) bound.erase(role);
       if (bound.empty()) roles_.erase(key);
     }
   }

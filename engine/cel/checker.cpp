@@ -194,6 +194,7 @@ class Checker {
 
   tl::unexpected<Diagnostic> undeclared(const Expr& expr, const std::string& name) const {
     std::vector<std::string_view> known;
+    known.reserve(locals_.size() + declared_.variables.size());
     for (const Local& local : locals_) known.push_back(local.name);
     for (const auto& variable : declared_.variables) known.emplace_back(variable.name);
     return error(expr,

@@ -82,7 +82,7 @@ def test_a_policy_directory_may_hold_other_manifests(folder):
     ("policy.yaml", as_yaml(policy()).replace("ClusterPolicy", "ClusterPolcy"), 'did you mean "ClusterPolicy"?'),
     ("policy.yaml", as_yaml(policy()).replace("kyverno.io", "kyverno.com"), "kyverno.io/v1"),
     ("policy.yaml", as_yaml(policy()) + "spec: {}\n", "spec"),
-    ("policy.yaml", as_yaml(manifest("ValidatingPolicy", "v", "policies.kyverno.io/v1")), "ValidatingPolicy"),
+    ("policy.yaml", as_yaml(manifest("ImageValidatingPolicy", "v", "policies.kyverno.io/v1")), "ImageValidatingPolicy"),
     ("resources.yaml", "kind: Pod\nmetadata: {name: a}\n", "no apiVersion"),
     ("resources.yaml", as_yaml(pod(123)), "put it in quotes"),
     ("resources.yaml", "kind: Pod\nmetadata:\n\tname: a\n", "tab"),

@@ -1,5 +1,6 @@
 """Helpers for tests against a real control plane. conftest.py has the fixtures, and docs/testing.md an example."""
 
+import contextlib
 import itertools
 import json
 import sys
@@ -139,5 +140,9 @@ class Cluster(cluster.Cluster):
         for side in ("validating", "mutating"):
             kind, name = f"{side.title()}WebhookConfiguration", f"{self.name}-resource-{side}-webhook-cfg"
             eventually(lambda: not (self.api.get(kind, name) or {}).get("webhooks"))
+        # The generator needs the grants to take back what it made. Without them it would retry for ever.
+        with contextlib.suppress(AssertionError):
+            eventually(lambda: not self.api.items("PolicyLedger"), 15)
+        self.api.request("DELETE", self.api.path("PolicyLedger", namespace=self.name))
         self.api.request("DELETE", self.api.path("ClusterRole") + "?labelSelector=granted-by%3Dtest")
         eventually(lambda: not self.api.get("ClusterRole", f"{self.name}:policies").get("rules"))

@@ -210,7 +210,7 @@ Attempt<Document> Writer::converge(Wanted wanted, Value actual) const {
     written = recreate(wanted, marked, actual);
   }
   const char* verb = actual.is_null() ? "create" : "update";
-  USHER_TRY(const Document stored, attempt(std::move(written), verb, wanted.key));
+  USHER_TRY(Document stored, attempt(std::move(written), verb, wanted.key));
   note(verb, wanted.key);
   if (wanted.is_met_by(stored.value(), {})) return stored;
 
