@@ -58,7 +58,7 @@ Result<Value> Scope::resolve(std::string_view name, std::size_t count) {
   if (!binding.supplied && inner.empty()) return binding.value;
 
   const Value value = binding.value;
-  const auto below = resolve(name, index);
+  auto below = resolve(name, index);
   if (!below && below.error().cause != Cause::kNotFound) return below;
   return inner.empty() ? overlay(below.value_or(Value()), value, arena())
                        : with_path(below.value_or(Value()), inner, value, arena());

@@ -173,7 +173,7 @@ class Typer {
 
   static Type flatten(const Type& list) {
     if (!list.is_list()) return {};
-    const Type item = list.element();
+    Type item = list.element();
     if (item.is_list()) return item;
     return item.is_object() || item.is_scalar() ? list : Type();
   }
