@@ -18,7 +18,7 @@ Type reply_type(const Node& call, Kinds& kinds) {
         resource.plural != path->plural)
       continue;
     const kube::KindSelector selector{resource.group, resource.version, resource.kind, ""};
-    const Type object = kinds.type_of({&selector, 1});
+    Type object = kinds.type_of({&selector, 1});
     if (!path->name.empty()) return object;
     const Schema* any = kinds.keep(Schema());
     const Schema* items = kinds.keep({.type = Sort::kList, .element = object.options()[0].schema});

@@ -42,9 +42,9 @@ webhook::Hooks hooks() {
   }
   assert(!policies.empty());
   static const Lookup no_cluster;
-  const auto snapshot = std::make_shared<const webhook::Snapshot>(
+  auto snapshot = std::make_shared<const webhook::Snapshot>(
       webhook::Snapshot{std::make_shared<const PolicySet>(std::move(policies))});
-  return {.snapshot = [snapshot] { return snapshot; }, .lookup = &no_cluster};
+  return {.snapshot = [snapshot = std::move(snapshot)] { return snapshot; }, .lookup = &no_cluster};
 }
 
 }  // namespace

@@ -46,7 +46,7 @@ std::filesystem::path source_dir() { return USHER_SOURCE_DIR; }
 
 std::optional<std::filesystem::path> suite(std::string_view name) {
   const char* configured = std::getenv("USHER_SUITES");
-  const std::filesystem::path path =
+  std::filesystem::path path =
       (configured != nullptr ? configured : source_dir() / "../shared/suites") / name;
   if (std::filesystem::exists(path)) return path;
   const char* ci = std::getenv("CI");
