@@ -5,6 +5,7 @@
 #include <list>
 #include <optional>
 #include <thread>
+#include <tuple>
 #include <unordered_set>
 
 #include <boost/asio/dispatch.hpp>
@@ -128,7 +129,7 @@ class Connection final : public Exchange, public std::enable_shared_from_this<Co
     worker_.connections.insert(this);
     open_connections.with().add(1);
     Error ignored;
-    socket_.set_option(tcp::no_delay(true), ignored);
+    std::ignore = socket_.set_option(tcp::no_delay(true), ignored);
     if (tls == nullptr) return await_request();
     SSL* state = tls->new_connection();
     if (state == nullptr) return close();
@@ -335,7 +336,7 @@ class Connection final : public Exchange, public std::enable_shared_from_this<Co
   // The pending operation then fails, and its handler calls close().
   void cancel() {
     Error ignored;
-    socket_.close(ignored);
+    std::ignore = socket_.close(ignored);
   }
 
   void close() {
@@ -433,7 +434,7 @@ class Server::State {
       for (Listener& listener : listeners_) {
         accept_waiting(listener);
         Error ignored;
-        listener.acceptor.close(ignored);
+        std::ignore = listener.acceptor.close(ignored);
       }
       --shared_.connections;
       shared_.connections.notify_all();
@@ -471,7 +472,7 @@ class Server::State {
       Worker& worker = *workers_[accepted_ % workers_.size()];
       Socket socket(worker.context.get_executor());
       Error error;
-      listener.acceptor.accept(socket, error);
+      std::ignore = listener.acceptor.accept(socket, error);
       if (error) return error == asio::error::would_block;
       ++accepted_;
       ++shared_.connections;
