@@ -20,9 +20,9 @@ demo: build
 # What a review costs beside a bare TLS server, OPA and Kyverno's CLI, and behind an API server.
 bench: build-all
 	@scripts/install-packages test
-	$(WITH_PROGRAMS) $(PYTHON) benchmarks/review_cost.py $(ARGS)
 	$(PYTHON) benchmarks/growth.py
 	$(WITH_PROGRAMS) $(PYTHON) benchmarks/create_latency.py
+	$(WITH_PROGRAMS) $(PYTHON) benchmarks/review_cost.py $(ARGS)
 
 # Ten minutes at 500 connections while policies change.
 soak: build-all
