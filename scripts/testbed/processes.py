@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import os
+import random
 import shutil
 import signal
 import socket
@@ -44,10 +45,14 @@ def run(name: str, *args: str | Path, stdin: str = "", check: bool = True) -> su
 
 
 def free_ports(count: int) -> list[int]:
-    with contextlib.ExitStack() as stack:
-        held = [stack.enter_context(socket.create_server((HOST, 0))) for _ in range(count)]
-        ports = [sock.getsockname()[1] for sock in held]
-    return ports
+    """From below the range for outgoing connections, one of which could take a port while its daemon restarts."""
+    ports: list[int] = []
+    for port in random.SystemRandom().sample(range(11_000, 32_000), 1000):
+        with contextlib.suppress(OSError), socket.create_server((HOST, port)):
+            ports.append(port)
+        if len(ports) == count:
+            return ports
+    raise ClusterError("no port is free")
 
 
 def _start_time(pid: int) -> str | None:
