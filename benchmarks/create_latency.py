@@ -1,6 +1,7 @@
 """The latency that the Pod Security checks add to a real API server's create: in usher, and built in."""
 
 import copy
+import random
 import statistics
 import sys
 import tempfile
@@ -55,8 +56,10 @@ def main() -> None:
         time.sleep(5)  # for the rest of the policies
 
         milliseconds: dict[str, list[float]] = {guard: [] for guard in GUARDS}
+        chance = random.Random(1)
         for _ in range(ROUNDS):
-            for guard, times in milliseconds.items():
+            # In a fixed order, each would always pay for the aftermath of the same other.
+            for guard, times in chance.sample(list(milliseconds.items()), len(GUARDS)):
                 start = time.perf_counter()
                 cluster.api.create(good, f"by-{guard.lower()}")
                 times.append((time.perf_counter() - start) * 1000)
