@@ -1,0 +1,358 @@
+#include "webhook/worker.h"
+
+#include <optional>
+#include <tuple>
+
+#include <boost/asio/dispatch.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/beast/http/status.hpp>
+#include <fmt/core.h>
+
+#include "telemetry/log.h"
+#include "telemetry/metrics.h"
+#include "webhook/channel.h"
+#include "webhook/request_parser.h"
+
+namespace usher::webhook {
+namespace {
+
+namespace asio = boost::asio;
+namespace http = boost::beast::http;
+using namespace std::chrono_literals;
+using Error = boost::system::error_code;
+using Status = Channel::Status;
+
+constexpr std::size_t kSmallBody = std::size_t{64} << 10;
+// Room for one TLS record, and so also the longest header.
+constexpr std::size_t kInputSize = std::size_t{16} << 10;
+constexpr std::size_t kLargestKeptOutput = std::size_t{4} << 10;
+// In a drain, a connection that has been quiet for this long has no request on its way.
+constexpr auto kQuietInDrain = 500ms;
+// Every time limit while clients wait for a place, so that slow ones cannot keep them out.
+constexpr std::chrono::milliseconds kPatienceWhenCrowded = 2s;
+// How long a refused client may go on sending, so that it reads our answer and not a reset.
+constexpr auto kLinger = 5s;
+
+metrics::Family<metrics::Gauge> open_connections("usher_http_connections", "Open connections.");
+metrics::Family<metrics::Counter> refusals("usher_http_refusals_total",
+                                           "Requests answered with an HTTP error, by status.",
+                                           {"code"});
+metrics::Family<metrics::Counter> failed_handshakes("usher_tls_handshake_failures_total",
+                                                    "TLS handshakes that a peer began and failed.");
+
+bool reserve(ServerShared& shared, std::size_t bytes) {
+  const std::size_t before = shared.bytes_in_flight.fetch_add(bytes);
+  if (bytes <= kSmallBody || before == 0 || before + bytes <= shared.options.byte_budget)
+    return true;
+  shared.bytes_in_flight -= bytes;
+  return false;
+}
+
+}  // namespace
+
+// Lives for as long as an operation on it, or the Handler, holds it. Only respond() is called from
+// outside its worker's thread.
+class Worker::Connection final : public Exchange, public std::enable_shared_from_this<Connection> {
+ public:
+  Connection(Worker& worker, Socket socket, const Tls* tls)
+      : shared_(worker.shared_),
+        worker_(worker),
+        socket_(std::move(socket)),
+        tls_(tls),
+        channel_(socket_.native_handle(), tls != nullptr ? tls->new_connection() : nullptr) {}
+
+  void start() {
+    worker_.connections_.insert(this);
+    open_connections.with().add(1);
+    Error ignored;
+    std::ignore = socket_.set_option(asio::ip::tcp::no_delay(true), ignored);
+    if (tls_ == nullptr) return await_request();
+    if (channel_.tls() == nullptr) return close();
+    enter(Phase::kHandshake);
+    shake_hands();
+  }
+
+  const HttpRequest& request() const override { return request_; }
+
+  void respond(HttpResponse response) override {
+    asio::dispatch(worker_.context_, [self = shared_from_this(), response = std::move(response)] {
+      self->write(response);
+    });
+  }
+
+  // Enforces the time limit of the phase.
+  void check(Clock::time_point now) {
+    const auto waited = now - since_;
+    ServerOptions options = shared_.options;
+    if (shared_.crowded) options.idle_timeout = options.io_timeout = kPatienceWhenCrowded;
+    Error ignored;
+    switch (phase_) {
+      case Phase::kIdle:
+        if (waited > options.idle_timeout ||
+            (shared_.draining && waited > kQuietInDrain && socket_.available(ignored) == 0)) {
+          cancel();
+        }
+        return;
+      case Phase::kWaitingForRoom:
+        if (waited <= options.io_timeout) return begin_body();
+        parked_.reset();
+        return refuse(503, "too many large requests are in flight");
+      case Phase::kHandshake:
+        if (waited > (shared_.draining ? kLinger : options.io_timeout)) cancel();
+        return;
+      case Phase::kReading:
+      case Phase::kWriting:
+        if (waited > options.io_timeout) cancel();
+        return;
+      case Phase::kLingering:
+        if (waited > kLinger) cancel();
+        return;
+      case Phase::kHandling:
+        return;
+    }
+  }
+
+ private:
+  enum class Phase {
+    kHandshake,
+    kIdle,
+    kReading,
+    kWaitingForRoom,
+    kHandling,
+    kWriting,
+    kLingering
+  };
+
+  void enter(Phase phase) {
+    phase_ = phase;
+    since_ = Clock::now();
+  }
+
+  using Step = void (Connection::*)();
+
+  // A handler that takes `step`, unless the connection was cancelled meanwhile.
+  auto then(Step step) {
+    return [self = shared_from_this(), step](const Error& error = {}) {
+      error || !self->socket_.is_open() ? self->close() : ((*self).*step)();
+    };
+  }
+
+  // For a call of the channel that is not done.
+  void repeat_or_close(Status status, Step step) {
+    if (status == Status::kEnded || status == Status::kBroken) return close();
+    socket_.async_wait(status == Status::kWantsInput ? Socket::wait_read : Socket::wait_write,
+                       then(step));
+  }
+
+  void shake_hands() {
+    const Status status = channel_.shake_hands();
+    if (status == Status::kBroken) {
+      failed_handshakes.with().add();
+      log::debug("a TLS handshake failed", {{"error", channel_.fault()}});
+    }
+    if (status != Status::kDone) return repeat_or_close(status, &Connection::shake_hands);
+    request_.trusted = tls_->trusts(channel_.tls());
+    await_request();
+  }
+
+  void await_request() {
+    parser_.emplace(request_);
+    parser_->header_limit(kInputSize);
+    parser_->body_limit(shared_.options.body_limit);
+    enter(Phase::kIdle);
+    // Posted, so that a run of pipelined requests does not deepen the stack.
+    if (filled_ > 0) return asio::post(worker_.context_, then(&Connection::on_input));
+    input_.reset();
+    read();
+  }
+
+  // Other connections get a turn before each read.
+  void read() {
+    if (channel_.has_input()) return asio::post(worker_.context_, then(&Connection::read_now));
+    socket_.async_wait(Socket::wait_read, then(&Connection::read_now));
+  }
+
+  void read_now() {
+    if (!input_) input_ = std::make_unique_for_overwrite<char[]>(kInputSize);
+    const Status status = channel_.read({input_.get() + filled_, kInputSize - filled_}, filled_);
+    status == Status::kDone ? on_input() : repeat_or_close(status, &Connection::read_now);
+  }
+
+  void on_input() {
+    if (phase_ == Phase::kLingering) return discard_input();
+    if (phase_ == Phase::kIdle) {
+      enter(Phase::kReading);
+      request_.received = since_;
+    }
+    if (parser_->is_header_done()) return continue_body();
+    if (!parse()) return;
+    parser_->is_header_done() ? begin_body() : read();
+  }
+
+  // Feeds the parser, which stops after the header at first. False when the request was refused.
+  bool parse() {
+    Error error;
+    std::size_t used = 0;
+    while (used < filled_ && !error && !parser_->is_done()) {
+      used += parser_->put(asio::buffer(input_.get() + used, filled_ - used), error);
+      if (!parser_->eager()) break;
+    }
+    filled_ -= used;
+    std::memmove(input_.get(), input_.get() + used, filled_);
+    if (!error || (error == http::error::need_more && filled_ < kInputSize)) return true;
+    if (error == http::error::body_limit) {
+      refuse(413, fmt::format("the body is longer than {} bytes", shared_.options.body_limit));
+    } else {
+      refuse(400, "malformed HTTP request: " + error.message());
+    }
+    return false;
+  }
+
+  void begin_body() {
+    const auto self = shared_from_this();
+    const std::size_t length = parser_->content_length().value_or(0);
+    const std::size_t wanted = parser_->chunked() ? shared_.options.body_limit : length;
+    if (wanted > 0 && !request_.trusted) {
+      return refuse(403, "a review must come by TLS, from a client that usher trusts");
+    }
+    if (!reserve(shared_, wanted)) {
+      phase_ = Phase::kWaitingForRoom;
+      parked_ = self;
+      return;
+    }
+    parked_.reset();
+    phase_ = Phase::kReading;
+    reserved_ = wanted;
+    request_.body.reserve(length);
+    parser_->eager(true);
+    if (!parser_->expects_continue() || parser_->is_done()) return continue_body();
+    output_ = "HTTP/1.1 100 Continue\r\n\r\n";
+    flush(&Connection::continue_body);
+  }
+
+  void continue_body() {
+    if (!parse()) return;
+    if (!parser_->is_done()) return read();
+    phase_ = Phase::kHandling;
+    keep_alive_ = parser_->keep_alive();
+    shared_.handler.handle(shared_from_this());
+  }
+
+  void refuse(int status, const std::string& reason) {
+    keep_alive_ = false;
+    write({.status = status, .body = reason + "\n"});
+  }
+
+  void write(const HttpResponse& response) {
+    release_body();
+    if (response.status >= 400) refusals.with({std::to_string(response.status)}).add();
+    if (shared_.shedding) keep_alive_ = false;
+    const auto reason = http::obsolete_reason(static_cast<http::status>(response.status));
+    output_.assign("HTTP/1.1 ").append(std::to_string(response.status)).append(" ");
+    output_.append(reason.data(), reason.size());
+    output_.append("\r\nContent-Type: ").append(response.content_type);
+    output_.append("\r\nContent-Length: ").append(std::to_string(response.body.size()));
+    output_.append(keep_alive_ ? "\r\nConnection: keep-alive\r\n\r\n"
+                               : "\r\nConnection: close\r\n\r\n");
+    if (request_.method != "HEAD") output_.append(response.body);
+    enter(Phase::kWriting);
+    flush(&Connection::on_written);
+  }
+
+  void flush(Step next) {
+    unsent_ = output_;
+    after_flush_ = next;
+    write_now();
+  }
+
+  void write_now() {
+    const Status status = channel_.write(unsent_);
+    status == Status::kDone ? (this->*after_flush_)()
+                            : repeat_or_close(status, &Connection::write_now);
+  }
+
+  void on_written() {
+    if (output_.capacity() > kLargestKeptOutput) std::string().swap(output_);
+    if (keep_alive_) return await_request();
+    if (parser_->is_done()) return close();
+    enter(Phase::kLingering);
+    discard_input();
+  }
+
+  void discard_input() {
+    filled_ = 0;
+    read();
+  }
+
+  void release_body() {
+    shared_.bytes_in_flight -= std::exchange(reserved_, 0);
+    std::string().swap(request_.body);
+  }
+
+  // The pending operation then fails, and its handler calls close().
+  void cancel() {
+    Error ignored;
+    std::ignore = socket_.close(ignored);
+  }
+
+  void close() {
+    cancel();
+    release_body();
+    worker_.connections_.erase(this);
+    open_connections.with().add(-1);
+    --shared_.connections;
+    shared_.connections.notify_all();
+  }
+
+  ServerShared& shared_;
+  Worker& worker_;
+  Socket socket_;
+  const Tls* const tls_;
+  Channel channel_;
+  Phase phase_ = Phase::kIdle;
+  Clock::time_point since_;
+  std::shared_ptr<Connection> parked_;  // itself, while no operation holds it
+
+  // The buffers are freed between requests, so that an idle connection is small and the next
+  // request, of any connection, gets memory that is still in the cache.
+  std::unique_ptr<char[]> input_;
+  std::size_t filled_ = 0;
+  HttpRequest request_;
+  std::optional<RequestParser> parser_;
+  std::size_t reserved_ = 0;
+  bool keep_alive_ = false;
+  std::string output_;
+  std::string_view unsent_;
+  Step after_flush_ = nullptr;
+};
+
+Worker::Worker(ServerShared& shared) : shared_(shared) {
+  sweep();
+  thread_ = std::jthread([this] { context_.run(); });
+}
+
+void Worker::adopt(Socket socket, const Tls* tls) {
+  ++shared_.connections;
+  asio::post(context_, [this, socket = std::move(socket), tls]() mutable {
+    std::make_shared<Connection>(*this, std::move(socket), tls)->start();
+  });
+}
+
+void Worker::stop() {
+  context_.stop();
+  thread_.join();
+}
+
+void Worker::sweep() {
+  const auto now = Clock::now();
+  std::vector<std::shared_ptr<Connection>> held;
+  held.reserve(connections_.size());
+  for (Connection* connection : connections_) held.push_back(connection->shared_from_this());
+  for (const auto& connection : held) connection->check(now);
+  timer_.expires_after(kSweepPeriod);
+  timer_.async_wait([this](const Error& error) {
+    if (!error) sweep();
+  });
+}
+
+}  // namespace usher::webhook
