@@ -86,8 +86,10 @@ Result<void> ServingTls::reload() {
   ca_ = std::move(bundle);
   if (!loaded_.empty()) log::info("loaded new TLS settings");
   loaded_ = std::move(all);
-  const auto expiry = cluster::read_certificates(settings.certificate).front().not_after;
-  certificate_expiry.with().set(std::chrono::system_clock::to_time_t(expiry));
+  // OpenSSL serves forms that read_certificates() passes over, such as TRUSTED CERTIFICATE.
+  if (const auto chain = cluster::read_certificates(settings.certificate); !chain.empty()) {
+    certificate_expiry.with().set(std::chrono::system_clock::to_time_t(chain.front().not_after));
+  }
   return {};
 }
 

@@ -44,9 +44,9 @@ std::optional<system_clock::time_point> parse_time(std::string_view text) {
   }
   const year_month_day date{year(y), month(m), day(d)};
   if (!date.ok()) return std::nullopt;
-  // The clock counts nanoseconds in 64 bits.
-  if (y < 1700) return system_clock::time_point::min();
-  if (y > 2200) return system_clock::time_point::max();
+  // The clock counts nanoseconds in 64 bits, and callers add to what they get.
+  if (y < 1900) return sys_days(year(1900) / January / 1);
+  if (y > 2200) return sys_days(year(2201) / January / 1);
   fraction.resize(9, '0');
   system_clock::time_point time = sys_days(date) + hours(hour) + minutes(minute) + seconds(second) +
                                   nanoseconds(std::stol(fraction));

@@ -1,5 +1,6 @@
 #include "cluster/controllers/certificates/x509.h"
 
+#include <algorithm>
 #include <memory>
 
 #include <fmt/core.h>
@@ -57,8 +58,8 @@ std::string pem_of(X509* certificate) {
 WallTime time_of(const ASN1_TIME* time) {
   std::tm parts{};
   ASN1_TIME_to_tm(time, &parts);
-  // The clock's range ends in 2262, and a certificate may say 9999.
-  parts.tm_year = std::min(parts.tm_year, 300);
+  // The clock runs from 1677 to 2262, and a certificate may name any year from 0 to 9999.
+  parts.tm_year = std::clamp(parts.tm_year, 0, 300);
   return std::chrono::system_clock::from_time_t(timegm(&parts));
 }
 

@@ -127,6 +127,11 @@ TEST_CASE("times are read with any offset, and written in UTC") {
   }
 }
 
+TEST_CASE("a far-off time leaves room for arithmetic") {
+  CHECK(format_time(*parse_time("9999-12-31T23:59:59Z") + 24h) == "2201-01-02T00:00:00Z");
+  CHECK(format_time(*parse_time("0001-01-01T00:00:00Z") - 24h) == "1899-12-31T00:00:00Z");
+}
+
 TEST_CASE("a rate limit allows its burst, then spaces turns out") {
   RateLimit rate(10, 2);
   const Clock::time_point now = Clock::now();
