@@ -15,6 +15,7 @@ using namespace std::chrono_literals;
 using Role = Watches::Role;
 
 constexpr auto kLongestWaitForReady = 15s;
+constexpr auto kLookForDeletion = 1min;
 
 std::string spec_of(Value policy) {
   return fmt::format("{}/{}", kube::uid_of(policy), policy["metadata"]["generation"].as_int());
@@ -69,6 +70,8 @@ Result<void> PolicyWork::reconcile(const std::string& key) {
   // Nothing can be known of what a policy that does not compile wants, so all stays as it is.
   if (policy != nullptr && policy->fault) {
     state.scanned.clear();
+    // It is in no plan and may have no ledger here, so nothing else would tell of its deletion.
+    term_.policies.add_after(key, kLookForDeletion);
     return {};
   }
   const auto needs_ledger = [](const RulePlan* rule) {

@@ -122,7 +122,10 @@ void RuleRunner::follow_sources(const RulePlan& rule, const RuleResult& result,
     if (!resource) continue;
     const std::string ns(resource->namespaced ? query.ns : "");
     if (!rule.policy->ns.empty() && ns != rule.policy->ns) continue;
-    term_.watches.need(rule.policy->key(), Watches::Role::kSource, *resource, ns);
+    const std::string policy = rule.policy->key();
+    term_.watches.need(policy, Watches::Role::kSource, *resource, ns);
+    // The policy may have gone during this visit, and its watches been released already.
+    if (!term_.ledger_of(policy)) term_.policies.add(policy);
     term_.tracker.depend(trigger_, rule.id,
                          {resource->group, resource->kind, ns, std::string(query.name)}, read_at);
   }

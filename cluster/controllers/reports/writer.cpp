@@ -43,6 +43,7 @@ struct Writer::Job {
   std::shared_ptr<const Plan> plan;
   bool scanning = false;
   std::vector<Note> notes;
+  int failed_lookups = 0;  // in a row, before this job
 
   enum class State { kPresent, kGone, kUnreadable };
   State state = State::kUnreadable;
@@ -64,6 +65,10 @@ Result<void> Writer::reconcile(const std::string& key) {
   job.plan = shared_.plan();
   job.scanning = shared_.scanning;
   job.notes = shared_.notes.take(key);
+  {
+    const std::scoped_lock lock(mutex_);
+    if (const auto entry = failed_lookups_.extract(key)) job.failed_lookups = entry.mapped();
+  }
   if (!job.plan || (job.notes.empty() && !job.scanning)) return {};
   if (!job.plan->catalog->find(report::kApiVersion, "PolicyReport")) return {};
 
@@ -168,12 +173,13 @@ void Writer::retry_lookups(const Job& job) {
   const bool failed = std::ranges::any_of(job.results, [](const RuleResult& result) {
     return result.outcome == Outcome::kError && result.rule->may_block;
   });
-  const std::scoped_lock lock(mutex_);
-  const int failures = failed ? ++failed_lookups_[job.key] : 0;
-  if (failures == 0 || failures > kMostLookupRetries ||
+  const int failures = job.failed_lookups + 1;
+  if (!failed || failures > kMostLookupRetries ||
       !shared_.subjects.add_after(job.key, kLookupRetry.after(failures))) {
-    failed_lookups_.erase(job.key);
+    return;
   }
+  const std::scoped_lock lock(mutex_);
+  failed_lookups_[job.key] = failures;
 }
 
 ApiResult<void> Writer::revise(Job& job) {

@@ -32,7 +32,7 @@ class Writer {
   const Api api_;
   RateLimit rate_;
   std::mutex mutex_;
-  std::map<std::string, int> failed_lookups_;  // by key, in a row
+  std::map<std::string, int> failed_lookups_;  // in a row, for the keys that wait for a retry
 };
 
 }  // namespace usher::cluster::reports
