@@ -8,6 +8,7 @@
 #include "engine/value/build.h"
 #include "engine/value/json.h"
 #include "engine/value/json_patch.h"
+#include "engine/value/prune.h"
 #include "engine/value/text.h"
 
 namespace usher::cli {
@@ -15,16 +16,9 @@ namespace {
 
 // Null when nothing is left.
 Value without_empties(Value value, Arena& arena) {
-  if (value.is_scalar()) return value;
-  ArrayBuilder items(arena);
-  for (const Value item : value.items()) {
-    if (const Value kept = without_empties(item, arena); !kept.is_null()) items.push(kept);
-  }
-  ObjectBuilder members(arena);
-  for (const auto& [key, member] : value.members()) {
-    if (const Value kept = without_empties(member, arena); !kept.is_null()) members.add(key, kept);
-  }
-  return !items.empty() ? items.build() : !members.empty() ? members.build() : Value();
+  const auto drops = [](std::string_view, Value part) { return is_hollow(part); };
+  const Value pruned = prune(value, {.drops = drops, .drops_items = true}, arena);
+  return is_hollow(pruned) ? Value() : pruned;
 }
 
 Value comparable(Value object, Arena& arena) {

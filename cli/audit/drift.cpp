@@ -9,6 +9,7 @@
 #include "engine/value/build.h"
 #include "engine/value/json.h"
 #include "engine/value/json_patch.h"
+#include "engine/value/prune.h"
 
 namespace usher::cli {
 namespace {
@@ -35,27 +36,9 @@ bool holds_data(std::string_view key) {
   return std::ranges::count(kKeys, key) > 0;
 }
 
-Value without_defaults(Value value, Arena& arena) {
-  if (value.is_array()) {
-    ArrayBuilder items(arena, value.size());
-    for (const Value item : value.items()) items.push(without_defaults(item, arena));
-    return items.build();
-  }
-  if (!value.is_object()) return value;
-  ObjectBuilder members(arena, value.size());
-  for (const auto& [key, given] : value.members()) {
-    if (holds_data(key)) {
-      members.add(key, given);
-      continue;
-    }
-    const Value inner = without_defaults(given, arena);
-    const auto usual = kDefaults.find(key);
-    const bool is_empty = inner.is_null() || (!inner.is_scalar() && inner.size() == 0);
-    if (!is_empty && (usual == kDefaults.end() || usual->second != to_json(inner))) {
-      members.add(key, inner);
-    }
-  }
-  return members.build();
+bool says_nothing(std::string_view key, Value value) {
+  const auto usual = kDefaults.find(key);
+  return is_hollow(value) || (usual != kDefaults.end() && usual->second == to_json(value));
 }
 
 // All that decides what the policy does.
@@ -67,9 +50,10 @@ Value essence_of(Value policy, Arena& arena) {
       annotations.add(key, given);
     }
   }
-  return make_object({{"spec", without_defaults(policy["spec"], arena)},
-                      {"metadata", make_object({{"annotations", annotations.build()}}, arena)}},
-                     arena);
+  return make_object(
+      {{"spec", prune(policy["spec"], {.drops = says_nothing, .spares = holds_data}, arena)},
+       {"metadata", make_object({{"annotations", annotations.build()}}, arena)}},
+      arena);
 }
 
 std::string label_of(Value policy, std::string_view ns) {

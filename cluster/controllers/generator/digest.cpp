@@ -7,23 +7,13 @@
 
 #include "engine/value/build.h"
 #include "engine/value/json.h"
+#include "engine/value/prune.h"
 
 namespace usher::cluster::generator {
 namespace {
 
-Value without_empties(Value value, Arena& arena) {
-  if (value.is_array()) {
-    ArrayBuilder items(arena, value.size());
-    for (const Value item : value.items()) items.push(without_empties(item, arena));
-    return items.build();
-  }
-  if (!value.is_object()) return value;
-  ObjectBuilder members(arena, value.size());
-  for (const auto& [key, member] : value.members()) {
-    if (member.is_null() || (member.is_array() && member.size() == 0)) continue;
-    members.add(key, without_empties(member, arena));
-  }
-  return members.build();
+bool is_dropped_by_server(std::string_view /*key*/, Value member) {
+  return member.is_null() || (member.is_array() && member.size() == 0);
 }
 
 // The members of `value` that `shape` has, at any depth. A list is taken whole.
@@ -65,7 +55,7 @@ std::string digest(std::string_view text) {
 
 std::string digest(Value value) {
   Arena arena;
-  return digest(to_json(without_empties(value, arena), {.sort_keys = true}));
+  return digest(to_json(prune(value, {.drops = is_dropped_by_server}, arena), {.sort_keys = true}));
 }
 
 std::string state_digest(Value object) {

@@ -7,6 +7,7 @@
 
 #include "cluster/client/access.h"
 #include "engine/value/build.h"
+#include "engine/value/prune.h"
 #include "engine/value/text.h"
 
 namespace usher::cluster {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/value/build.h"
+#include "engine/value/prune.h"
 
 namespace usher::cluster {
 namespace {
@@ -32,20 +33,6 @@ Value rule_count(Value spec, Arena& arena) {
 }
 
 }  // namespace
-
-Value without_nulls(Value value, Arena& arena) {
-  if (value.is_array()) {
-    ArrayBuilder items(arena, value.size());
-    for (const Value item : value.items()) items.push(without_nulls(item, arena));
-    return items.build();
-  }
-  if (!value.is_object()) return value;
-  ObjectBuilder members(arena, value.size());
-  for (const auto& [key, member] : value.members()) {
-    if (!member.is_null()) members.add(key, without_nulls(member, arena));
-  }
-  return members.build();
-}
 
 bool covers(Value actual, Value wanted) {
   if (wanted.is_array()) return std::ranges::equal(actual.items(), wanted.items(), covers);

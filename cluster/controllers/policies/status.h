@@ -12,8 +12,6 @@ struct Readiness {
   std::string message = "Ready";
 };
 
-// An API server drops nulls from what it stores, so they would never compare equal.
-Value without_nulls(Value value, Arena& arena);
 // Whether `actual` has all that `wanted` sets. The rest may be the server's defaults.
 bool covers(Value actual, Value wanted);
 

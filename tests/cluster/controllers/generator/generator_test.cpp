@@ -145,6 +145,8 @@ TEST_CASE("a record stays small and loses no rule") {
 
 TEST_CASE("stored digests never change") {
   CHECK(digest(std::string_view("abc")) == "ba7816bf8f01cfea414140de");
+  CHECK(digest(yaml("{z: [null, [], {a: null}], b: {c: []}, d: null, e: ''}")) ==
+        digest(std::string_view(R"({"b":{},"e":"","z":[null,[],{}]})")));
 }
 
 TEST_CASE("an edit is whatever changes the content, but not what a server drops or others label") {
