@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "cluster/client/objects.h"
 #include "cluster/client/waiting.h"
 #include "engine/kube/object.h"
 #include "engine/value/build.h"
@@ -25,10 +26,6 @@ std::string key_of(std::string_view ns, std::string_view name) {
 
 std::string key_of(Value object) {
   return key_of(kube::namespace_of(object), kube::name_of(object));
-}
-
-std::string_view version_of(Value object) {
-  return object["metadata"]["resourceVersion"].as_string();
 }
 
 }  // namespace
@@ -85,8 +82,7 @@ class Cache::State {
   Document trimmed(Value object) const {
     if (spec.keep == Keep::kAll) return Document::copy_of(object);
     Arena arena;
-    return Document::copy_of(
-        with(object, "metadata", without(object["metadata"], "managedFields", arena), arena));
+    return Document::copy_of(without_managed_fields(object, arena));
   }
 
   void tell(const Change& change) {
@@ -111,8 +107,8 @@ class Cache::State {
     USHER_TRY(version_, api.for_each(spec.resource, options_, [&](Value item) {
       std::string key = key_of(item);
       const auto known = objects.find(key);
-      const bool same =
-          known != objects.end() && version_of(known->second.value()) == version_of(item);
+      const bool same = known != objects.end() &&
+                        resource_version_of(known->second.value()) == resource_version_of(item);
       listed.emplace(std::move(key), same ? known->second : trimmed(item));
     }));
     replace(std::move(listed));
@@ -147,7 +143,7 @@ class Cache::State {
 
   ApiResult<void> watch(const Api& api) {
     return api.watch(spec.resource, options_, version_, [this](std::string_view type, Value item) {
-      version_ = version_of(item);
+      version_ = resource_version_of(item);
       report(std::nullopt);
       if (type == "BOOKMARK") return note_heard();
       Change change;

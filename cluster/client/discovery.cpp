@@ -11,6 +11,7 @@
 
 #include <fmt/core.h>
 
+#include "cluster/client/objects.h"
 #include "cluster/client/waiting.h"
 #include "engine/value/json.h"
 #include "telemetry/log.h"
@@ -27,12 +28,6 @@ constexpr std::string_view kAggregated =
 // The server's discovery trails a CRD's own status, so a change is followed by several looks.
 constexpr Backoff kLookAgain{50ms, 30s};
 
-std::vector<std::string> texts(Value list) {
-  std::vector<std::string> out;
-  for (const Value item : list.items()) out.emplace_back(item.as_string());
-  return out;
-}
-
 void add_resource(Value listed, std::string_view group, std::string_view version, Entries& out) {
   const Resource parent{.group = std::string(group),
                         .version = std::string(version),
@@ -40,7 +35,7 @@ void add_resource(Value listed, std::string_view group, std::string_view version
                         .plural = std::string(listed["resource"].as_string()),
                         .namespaced = listed["scope"].as_string() == "Namespaced"};
   if (parent.kind.empty()) return;
-  out.push_back({parent, texts(listed["verbs"])});
+  out.push_back({parent, texts_of(listed["verbs"])});
   for (const Value child : listed["subresources"].items()) {
     Resource resource = subresource_of(parent, std::string(child["subresource"].as_string()));
     kube::GroupVersionKind payload{child["responseKind"]["group"].as_string(),
@@ -48,7 +43,7 @@ void add_resource(Value listed, std::string_view group, std::string_view version
     if (payload.version.empty()) payload = parent.gvk();
     resource.payload_api_version = payload.api_version();
     resource.payload_kind = child["responseKind"]["kind"].as_string();
-    out.push_back({std::move(resource), texts(child["verbs"])});
+    out.push_back({std::move(resource), texts_of(child["verbs"])});
   }
 }
 

@@ -1,12 +1,11 @@
 #include "cluster/controllers/claims/records.h"
 
 #include <algorithm>
-#include <array>
 #include <random>
 
 #include <fmt/core.h>
-#include <openssl/sha.h>
 
+#include "cluster/client/objects.h"
 #include "engine/value/build.h"
 #include "engine/value/json.h"
 #include "engine/value/text.h"
@@ -32,14 +31,8 @@ Resource leases() { return namespaced_resource("coordination.k8s.io/v1", "Lease"
 std::string hash(const RuleId& rule, std::string_view key) {
   const std::string text = fmt::format("{}:{}{}:{}{}", rule.policy.size(), rule.policy,
                                        rule.rule.size(), rule.rule, key);
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> bytes{};
-  SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(), bytes.data());
-  std::string hex;
-  for (const unsigned char byte : std::span(bytes).first(20)) hex += fmt::format("{:02x}", byte);
-  return hex;
+  return fingerprint(text, 20);
 }
-
-std::string text(Value value) { return std::string(value.as_string()); }
 
 // Null unless it is in our format.
 Value record_in(Value lease, std::string_view annotation, Arena& arena) {
@@ -59,21 +52,19 @@ Value record_of(const RuleId& rule, Arena& arena) {
 
 Version parse_version(std::string_view text) { return parse_int(text).value_or(0); }
 
-Version version_of(Value object) {
-  return parse_version(object["metadata"]["resourceVersion"].as_string());
-}
+Version version_of(Value object) { return parse_version(resource_version_of(object)); }
 
 std::optional<Claim> Claim::read(Value lease) {
   Arena arena;
   const Value record = record_in(lease, kClaimAnnotation, arena);
   if (record.is_null()) return std::nullopt;
   const Value holder = record["holder"];
-  Claim claim{.rule = {text(record["policy"]), text(record["rule"])},
-              .holder = {text(holder["apiVersion"]), text(holder["kind"]),
-                         text(holder["namespace"]), text(holder["name"])},
-              .plural = text(holder["resource"])};
+  Claim claim{.rule = {text_of(record["policy"]), text_of(record["rule"])},
+              .holder = {text_of(holder["apiVersion"]), text_of(holder["kind"]),
+                         text_of(holder["namespace"]), text_of(holder["name"])},
+              .plural = text_of(holder["resource"])};
   for (const Value write : record["writes"].items()) {
-    claim.writes.push_back({text(write["id"]), text(write["uid"]), write["after"].as_int()});
+    claim.writes.push_back({text_of(write["id"]), text_of(write["uid"]), write["after"].as_int()});
   }
   return claim;
 }
@@ -98,7 +89,7 @@ std::optional<Fence> Fence::read(Value lease) {
   Arena arena;
   const Value record = record_in(lease, kFenceAnnotation, arena);
   if (record.is_null()) return std::nullopt;
-  Fence fence{.rule = {text(record["policy"]), text(record["rule"])}};
+  Fence fence{.rule = {text_of(record["policy"]), text_of(record["rule"])}};
   for (const Member& each : record["versions"].members()) {
     fence.versions.emplace(each.key, each.value.as_int());
   }
@@ -192,7 +183,7 @@ ApiResult<Document> Records::write(const Api& api, const std::string& name,
 ApiResult<void> Records::remove(const Api& api, Value stored) const {
   return api.remove(leases(), install_.ns, kube::name_of(stored),
                     {.uid = std::string(kube::uid_of(stored)),
-                     .resource_version = text(stored["metadata"]["resourceVersion"])});
+                     .resource_version = text_of(stored["metadata"]["resourceVersion"])});
 }
 
 ApiResult<Document> get_if_there(const Api& api, const Resource& resource, std::string_view ns,

@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "cluster/client/events.h"
+#include "cluster/client/objects.h"
 #include "cluster/client/timestamp.h"
 #include "cluster/client/work_queue.h"
 #include "cluster/controllers/cleanup/cleanup_policy.h"
@@ -160,7 +161,7 @@ class Cleaner {
 
   Result<void> reconcile(const std::string& key) {
     const std::optional<Document> stored = find(key);
-    if (!stored || !(*stored)["metadata"]["deletionTimestamp"].is_null()) {
+    if (!stored || is_terminating(stored->value())) {
       const std::scoped_lock lock(mutex_);
       ran_.erase(key);
       return {};
@@ -224,7 +225,7 @@ class Cleaner {
   bool is_spared(const Run& run, Value object) const {
     const bool is_namespace = kube::gvk_of(object) == kube::GroupVersionKind{"", "v1", "Namespace"};
     const std::string_view ns = is_namespace ? kube::name_of(object) : kube::namespace_of(object);
-    return !object["metadata"]["deletionTimestamp"].is_null() || ns == options_.install.ns ||
+    return is_terminating(object) || ns == options_.install.ns ||
            std::ranges::count(run.settings->exclude_namespaces, ns) > 0 ||
            run.settings->filters(kube::gvk_of(object), "", ns, kube::name_of(object));
   }

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "cluster/client/objects.h"
 #include "cluster/client/timestamp.h"
 #include "cluster/client/work_queue.h"
 #include "cluster/controllers/cleanup/deleter.h"
@@ -69,7 +70,7 @@ bool grants(Value rule, const Resource& resource, std::string_view verb) {
 // Nothing when the object is going already, or its label cannot be read.
 std::optional<sys_seconds> expiry_of(Value object) {
   const auto created = parse_time(object["metadata"]["creationTimestamp"].as_string());
-  if (!created || !object["metadata"]["deletionTimestamp"].is_null()) return std::nullopt;
+  if (!created || is_terminating(object)) return std::nullopt;
   return expiry(kube::labels_of(object)[kTtlLabel].as_string(),
                 std::chrono::floor<seconds>(*created));
 }

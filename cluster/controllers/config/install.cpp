@@ -22,11 +22,11 @@ Value Install::metadata(std::string_view object_name, Arena& arena) const {
                      arena);
 }
 
-std::string fingerprint(std::string_view text) {
+std::string fingerprint(std::string_view text, std::size_t bytes) {
   std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
   SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(), digest.data());
   std::string out;
-  for (std::size_t i = 0; i < 8; ++i) out += fmt::format("{:02x}", digest[i]);
+  for (std::size_t i = 0; i < bytes; ++i) out += fmt::format("{:02x}", digest.at(i));
   return out;
 }
 

@@ -26,7 +26,8 @@ struct Install {
   Value metadata(std::string_view object_name, Arena& arena) const;
 };
 
-// Sixteen hexadecimal digits that differ when `text` does, the same in every process and release.
-std::string fingerprint(std::string_view text);
+// The first `bytes` (up to 32) of the SHA-256 of `text`, in hexadecimal. Clusters store these, so
+// they are the same in every process and release.
+std::string fingerprint(std::string_view text, std::size_t bytes = 8);
 
 }  // namespace usher::cluster

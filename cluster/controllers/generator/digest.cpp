@@ -1,10 +1,8 @@
 #include "cluster/controllers/generator/digest.h"
 
-#include <array>
-
 #include <fmt/core.h>
-#include <openssl/sha.h>
 
+#include "cluster/controllers/config/install.h"
 #include "engine/value/build.h"
 #include "engine/value/json.h"
 #include "engine/value/prune.h"
@@ -45,13 +43,7 @@ Value writable(Value object, std::initializer_list<std::string_view> metadata, A
 
 }  // namespace
 
-std::string digest(std::string_view text) {
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> hash{};
-  SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(), hash.data());
-  std::string hex;
-  for (std::size_t i = 0; i < 12; ++i) hex += fmt::format("{:02x}", hash[i]);
-  return hex;
-}
+std::string digest(std::string_view text) { return fingerprint(text, 12); }
 
 std::string digest(Value value) {
   Arena arena;

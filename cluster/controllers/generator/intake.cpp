@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cluster/client/access.h"
+#include "cluster/client/objects.h"
 #include "cluster/controllers/generator/digest.h"
 #include "cluster/controllers/generator/record.h"
 #include "engine/policy/evaluation.h"
@@ -20,8 +21,6 @@ metrics::Family<metrics::Counter> recorded("usher_generator_requests_total",
                                            "Admitted requests that needed a durable record.",
                                            {"result"});
 
-bool is_terminating(Value object) { return object["metadata"]["deletionTimestamp"].is_string(); }
-
 // When the match cannot be decided, the leader decides later.
 bool may_match(Evaluation& evaluation, const RulePlan& rule) {
   return evaluation.matches(*rule.policy, *rule.rule).value_or(true);
@@ -30,7 +29,7 @@ bool may_match(Evaluation& evaluation, const RulePlan& rule) {
 Value for_storage(Value object, bool keep_secret_data, Arena& arena) {
   if (object.is_null()) return object;
   if (!object["metadata"].is_null()) {
-    object = with(object, "metadata", without(object["metadata"], "managedFields", arena), arena);
+    object = without_managed_fields(object, arena);
   }
   if (keep_secret_data || object["kind"].as_string() != "Secret") return object;
   const Value annotations = without(kube::annotations_of(object),

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cluster/client/objects.h"
 #include "cluster/client/timestamp.h"
 #include "cluster/controllers/generator/digest.h"
 #include "engine/value/build.h"
@@ -10,11 +11,7 @@
 namespace usher::cluster::generator {
 namespace {
 
-std::string text(Value value) { return std::string(value.as_string()); }
-
-std::int64_t version_of(Value object) {
-  return parse_int(object["metadata"]["resourceVersion"].as_string()).value_or(0);
-}
+std::int64_t version_of(Value object) { return parse_int(resource_version_of(object)).value_or(0); }
 
 }  // namespace
 
@@ -36,13 +33,13 @@ std::string Ledger::name_for(std::string_view policy_key) {
 
 Ledger Ledger::from_object(Value object) {
   const Value spec = object["spec"];
-  Ledger ledger{text(spec["policy"]), text(spec["uid"]), spec["scannedGeneration"].as_int()};
+  Ledger ledger{text_of(spec["policy"]), text_of(spec["uid"]), spec["scannedGeneration"].as_int()};
   for (const Value entry : spec["rules"].items()) {
-    RuleLedger rule{
-        text(entry["name"]),         text(entry["since"]),       entry["sinceVersion"].as_int(),
-        entry["followed"].as_bool(), entry["cascade"].as_bool(), text(entry["target"])};
+    RuleLedger rule{text_of(entry["name"]),         text_of(entry["since"]),
+                    entry["sinceVersion"].as_int(), entry["followed"].as_bool(),
+                    entry["cascade"].as_bool(),     text_of(entry["target"])};
     for (const Value kind : entry["kinds"].items()) {
-      rule.kinds.emplace(text(kind["apiVersion"]), text(kind["kind"]));
+      rule.kinds.emplace(text_of(kind["apiVersion"]), text_of(kind["kind"]));
     }
     ledger.rules.push_back(std::move(rule));
   }
@@ -83,7 +80,7 @@ Ledger Ledger::of(const Policy& policy, const std::vector<const RulePlan*>& rule
     if (!plan->synchronized()) continue;
     RuleLedger rule{.name = plan->rule->name,
                     .since = generation_of(policy) == 1
-                                 ? text(source["metadata"]["creationTimestamp"])
+                                 ? text_of(source["metadata"]["creationTimestamp"])
                                  : format_time(now),
                     .since_version = version_of(source),
                     .cascade = plan->has_data && !plan->rule->orphan_downstream_on_policy_delete,

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "cluster/client/objects.h"
 #include "cluster/controllers/generator/digest.h"
 #include "engine/policy/kinds.h"
 #include "engine/value/build.h"
@@ -44,12 +45,6 @@ std::string identity(Value object) {
                             label(object, "policy-namespace"), label(object, "policy-name"),
                             label(object, "rule-name"), label(object, "trigger-namespace"),
                             label(object, "trigger-uid")));
-}
-
-std::vector<std::string> texts(Value list) {
-  std::vector<std::string> out;
-  for (const Value item : list.items()) out.emplace_back(item.as_string());
-  return out;
 }
 
 Value list_of(const std::vector<std::string>& items, Arena& arena) {
@@ -118,8 +113,8 @@ std::optional<Owner> Owner::of(Value object) {
                     text("wanted"),
                     text("stored"),
                     text("source"),
-                    texts(mark["labels"]),
-                    texts(mark["annotations"]),
+                    texts_of(mark["labels"]),
+                    texts_of(mark["annotations"]),
                     mark["takenOver"].as_bool()};
   owner.trigger.ref.api_version = text("triggerVersion");
   owner.trigger.ref.name = text("trigger");

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "cluster/client/objects.h"
 #include "engine/kube/wildcard.h"
 #include "engine/policy/kinds.h"
 #include "engine/value/build.h"
@@ -109,15 +110,14 @@ Result<void> PolicyWork::reconcile(const std::string& key) {
 Result<void> PolicyWork::load(const std::string& key, State& state) {
   const std::string name = Ledger::name_for(key);
   const auto cached = term_.shared.ledgers->find(term_.shared.options.ns, name);
-  const std::string_view version =
-      cached ? (*cached)["metadata"]["resourceVersion"].as_string() : "";
+  const std::string_view version = cached ? resource_version_of(cached->value()) : "";
   if (state.stored && version == state.stored_version) return {};
   const auto found = term_.api.get(Ledger::resource(), term_.shared.options.ns, name);
   if (!found && found.error().reason != "NotFound") {
     return fail("cannot read the policy's ledger: " + found.error().message);
   }
   state.stored = found ? Ledger::from_object(found->value()) : Ledger();
-  state.stored_version = found ? (*found)["metadata"]["resourceVersion"].as_string() : "";
+  state.stored_version = found ? resource_version_of(found->value()) : "";
   return {};
 }
 
@@ -145,7 +145,7 @@ Result<void> PolicyWork::store(const std::string& key, State& state, const Ledge
             to_result(state.stored_version.empty() ? term_.api.create(resource, object)
                                                    : term_.api.update(resource, object)));
   state.stored = *ledger;
-  state.stored_version = written["metadata"]["resourceVersion"].as_string();
+  state.stored_version = resource_version_of(written.value());
   return {};
 }
 

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "cluster/client/objects.h"
 #include "cluster/client/timestamp.h"
 #include "cluster/client/waiting.h"
 #include "cluster/controllers/generator/digest.h"
@@ -19,8 +20,6 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t kMostRequests = 32;
 constexpr std::size_t kLargestRecord = 1 << 20;  // etcd takes 1.5 MiB
-
-std::string text(Value value) { return std::string(value.as_string()); }
 
 bool has_rule(const Occasion& request, const PendingRule& rule) {
   return std::ranges::any_of(request.rules, [&](const PendingRule& other) {
@@ -108,20 +107,20 @@ Resource Record::resource() {
 
 Record Record::from_object(const Document& object) {
   const Value trigger = object["spec"]["trigger"];
-  Record record{.trigger = {{text(trigger["apiVersion"]), text(trigger["kind"]),
-                             text(trigger["namespace"]), text(trigger["name"])},
-                            text(trigger["uid"])},
-                .version = text(object["metadata"]["resourceVersion"])};
+  Record record{.trigger = {{text_of(trigger["apiVersion"]), text_of(trigger["kind"]),
+                             text_of(trigger["namespace"]), text_of(trigger["name"])},
+                            text_of(trigger["uid"])},
+                .version = text_of(object["metadata"]["resourceVersion"])};
   for (const Value entry : object["spec"]["requests"].items()) {
     Occasion request{
-        .id = text(entry["id"]),
+        .id = text_of(entry["id"]),
         .time = parse_time(entry["time"].as_string()).value_or(std::chrono::system_clock::now()),
-        .before = text(entry["before"]),
-        .after = text(entry["after"]),
+        .before = text_of(entry["before"]),
+        .after = text_of(entry["after"]),
         .request = Document::copy_of(entry["request"])};
     for (const Value rule : entry["rules"].items()) {
       request.rules.push_back(
-          {text(rule["policy"]), rule["generation"].as_int(), text(rule["rule"])});
+          {text_of(rule["policy"]), rule["generation"].as_int(), text_of(rule["rule"])});
     }
     record.requests.push_back(std::move(request));
   }
@@ -178,8 +177,7 @@ Fate Record::fate_of(std::size_t request, Value live) const {
   const Occasion& asked = requests[request];
   if (asked.is_for_subresource()) return Fate::kStored;
   if (asked.operation() == Operation::kDelete) {
-    return live.is_null() || live["metadata"]["deletionTimestamp"].is_string() ? Fate::kStored
-                                                                               : Fate::kNotYet;
+    return live.is_null() || is_terminating(live) ? Fate::kStored : Fate::kNotYet;
   }
   if (live.is_null()) {
     // A later request shows that it once existed.

@@ -38,8 +38,6 @@ struct Occasion {
   // The object that rules see: the recorded one, or else `live`.
   Value subject(Value live) const;
   bool is_for_subresource() const { return request["subResource"].size() > 0; }
-  // Whether somebody made the request.
-  bool has_user() const { return request["userInfo"].is_object(); }
 };
 
 // What became of an admitted request.

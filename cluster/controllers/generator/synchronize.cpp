@@ -1,6 +1,7 @@
 // The part of RuleRunner for rules with `synchronize`.
 #include <algorithm>
 
+#include "cluster/client/objects.h"
 #include "cluster/controllers/generator/digest.h"
 #include "cluster/controllers/generator/rule_runner.h"
 #include "engine/value/build.h"
@@ -10,8 +11,6 @@ namespace {
 
 using kube::Operation;
 
-bool is_terminating(Value object) { return object["metadata"]["deletionTimestamp"].is_string(); }
-
 // An exception is not a reason to take back what a rule made.
 bool has_lapsed(const RuleResults& results) {
   return std::ranges::all_of(results, [](const RuleResult& result) {
@@ -20,10 +19,9 @@ bool has_lapsed(const RuleResults& results) {
   });
 }
 
-Document without_managed_fields(Value object) {
+Document baseline_of(Value object) {
   Arena arena;
-  return Document::copy_of(
-      with(object, "metadata", without(object["metadata"], "managedFields", arena), arena));
+  return Document::copy_of(without_managed_fields(object, arena));
 }
 
 // Other controllers add annotations, so only the mark among them counts.
@@ -136,7 +134,7 @@ Attempt<> RuleRunner::converge(const RulePlan& rule, Wanted wanted, Reason reaso
 
   USHER_TRY(const Document stored, term_.writer.read(resource, key));
   const Value actual = stored.value();
-  if (wanted.is_met_by(actual, trusted)) return keep(without_managed_fields(actual));
+  if (wanted.is_met_by(actual, trusted)) return keep(baseline_of(actual));
   if (is_terminating(actual)) {
     term_.tracker.await_vacancy(trigger_, rule.id, key);
     return {};
@@ -165,7 +163,7 @@ Attempt<> RuleRunner::converge(const RulePlan& rule, Wanted wanted, Reason reaso
   }
   USHER_TRY(const Document written, term_.writer.converge(std::move(wanted), actual));
   if (actual.is_null()) term_.report_success(rule, written.value());
-  return keep(without_managed_fields(written.value()));
+  return keep(baseline_of(written.value()));
 }
 
 // Withdraws what the rule made and no longer wants. `complete` says that `wanted` lacks nothing.
@@ -206,7 +204,7 @@ Attempt<> RuleRunner::restore(const RulePlan& rule) {
     USHER_CHECK(term_.brake.pass(key));
     USHER_TRY(const Document written,
               term_.writer.restore(made.resource, baseline, actual.value(), partial));
-    made.baseline = without_managed_fields(written.value());
+    made.baseline = baseline_of(written.value());
     return {};
   };
   if (is_terminating(live_)) return {};

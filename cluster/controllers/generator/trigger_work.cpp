@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cluster/client/objects.h"
 #include "cluster/controllers/generator/digest.h"
 #include "cluster/controllers/generator/rule_runner.h"
 
@@ -249,8 +250,7 @@ class Visit {
     std::erase_if(memory_.backfills, [&](const Backfill& job) {
       const RulePlan* rule = plan_->find(job.rule);
       return rule == nullptr || !rule->rule->applies_to_existing || live_.value().is_null() ||
-             live_["metadata"]["deletionTimestamp"].is_string() ||
-             run_once(runner, *rule, job.occasion);
+             is_terminating(live_.value()) || run_once(runner, *rule, job.occasion);
     });
   }
 
@@ -276,7 +276,7 @@ class Visit {
     if (gone) {
       for (const auto& [id, occasion] : memory_.rules) memory_.due.try_emplace(id, Reason::kCheck);
       if (awaits_heir()) return;
-    } else if (live_["metadata"]["deletionTimestamp"].is_string()) {
+    } else if (is_terminating(live_.value())) {
       return static_cast<void>(term_.triggers.add_after(key_, kLookForEnd));
     }
     for (const auto& [id, reason] : std::exchange(memory_.due, {})) {

@@ -14,7 +14,7 @@
 namespace usher::cluster::generator {
 
 // The watches that the leader's policies need, each kept while any policy does. Any thread may use
-// it, but not a handler.
+// it, but not from within a handler.
 class Watches {
  public:
   enum class Role { kTrigger, kDownstream, kSource };

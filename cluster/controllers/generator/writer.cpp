@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
+#include "cluster/client/objects.h"
 #include "cluster/controllers/generator/digest.h"
 #include "engine/value/build.h"
 #include "engine/value/text.h"
@@ -256,11 +257,10 @@ Attempt<> Writer::withdraw(const Resource& resource, Value actual, const Owner& 
     note("release", key);
     return {};
   }
-  if (actual["metadata"]["deletionTimestamp"].is_string()) return {};
+  if (is_terminating(actual)) return {};
   const auto removed =
       api_.remove(resource, key.ns, key.name,
-                  {std::string(kube::uid_of(actual)),
-                   std::string(actual["metadata"]["resourceVersion"].as_string())});
+                  {std::string(kube::uid_of(actual)), std::string(resource_version_of(actual))});
   if (removed) note("delete", key);
   if (!removed && removed.error().not_found()) return {};
   return attempt(removed, "delete", key);

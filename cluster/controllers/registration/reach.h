@@ -22,7 +22,6 @@ struct Reach {
   // Whether the rule spelled the kind out, without a wildcard.
   bool named = true;
 
-  bool is_pattern() const { return plural == "*"; }
   // Whether it may include a request for this item.
   bool overlaps(const ResourceList::Item& item) const;
   auto operator<=>(const Reach&) const = default;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cluster/client/objects.h"
 #include "engine/report/row.h"
 #include "engine/value/build.h"
 #include "telemetry/log.h"
@@ -21,8 +22,6 @@ constexpr int kMostLookupRetries = 4;
 metrics::Family<metrics::Counter> writes("usher_report_writes_total",
                                          "Writes of reports, and those that were refused.",
                                          {"action"});
-
-bool is_terminating(Value object) { return object["metadata"]["deletionTimestamp"].is_string(); }
 
 // A row that has not changed keeps its time.
 void add_timestamps(std::vector<Value>& rows, Value stored, Arena& arena) {
@@ -232,7 +231,7 @@ ApiResult<void> Writer::store(Job& job, Value stored, std::vector<Value> rows) {
   const auto& [ref, uid] = job.subject;
   const Resource resource = report_resource(!ref.ns.empty());
   if (rows.empty()) {
-    const std::string version(stored["metadata"]["resourceVersion"].as_string());
+    const std::string version(resource_version_of(stored));
     USHER_CHECK(api_.remove(resource, ref.ns, uid, {.resource_version = version}));
     writes.with({"delete"}).add();
     shared_.index.erase(uid);
