@@ -3,34 +3,22 @@
 #include <algorithm>
 #include <map>
 
-#include <nlohmann/json.hpp>
-
 #include "cluster/controllers/registration/conditions.h"
+#include "cluster/controllers/registration/json_form.h"
 #include "cluster/controllers/registration/reach.h"
 #include "engine/policy/kinds.h"
-#include "engine/value/json.h"
 #include "engine/value/text.h"
 
 namespace usher::cluster {
 namespace {
 
-using Json = nlohmann::json;
+using namespace json_form;
 
 constexpr const char* kApiVersion = "admissionregistration.k8s.io/v1";
 constexpr const char* kValidating = "ValidatingWebhookConfiguration";
 constexpr const char* kMutating = "MutatingWebhookConfiguration";
-constexpr const char* kNameLabel = "kubernetes.io/metadata.name";
-// Tells a plan that changed from a registration that somebody edited.
-constexpr const char* kPlanAnnotation = "usher/plan";
 constexpr int kDefaultTimeout = 10;
 constexpr int kAuditOnlyTimeout = 3;
-
-Json json_of(Value value) { return Json::parse(to_json(value)); }
-
-Document document_of(const Json& json) {
-  Arena arena;
-  return Document::copy_of(parse_api_json(json.dump(), arena).value());
-}
 
 // The policies that one route runs.
 struct Group {
@@ -175,7 +163,7 @@ class Planner {
     labels["webhook.kyverno.io/managed-by"] = install_.name;
     labels["usher/namespace"] = install_.ns;
     Json annotations = json_of(settings_.webhook_annotations.value());
-    annotations[kPlanAnnotation] = fingerprint(webhooks.dump());
+    annotations[kPlanAnnotation] = fingerprint(dump(webhooks));
     if (!revision.empty()) annotations[std::string(kRevisionAnnotation)] = revision;
     Json planned = {
         {"apiVersion", kApiVersion},
@@ -298,24 +286,6 @@ class Planner {
   const Settings& settings_;
 };
 
-void keep_added_exclusions(Json& webhook, const Json& actual) {
-  const Json::json_pointer terms("/namespaceSelector/matchExpressions");
-  const Json ours = webhook.value(terms, Json::array());
-  const auto is_in = [](const Json& list, const Json& term) {
-    return std::find(list.begin(), list.end(), term) != list.end();
-  };
-  // In the order that they have, so that a write of theirs is not answered by one of ours.
-  Json kept = Json::array();
-  for (const Json& term : actual.value(terms, Json::array())) {
-    const bool excludes = term["operator"] == "NotIn" || term["operator"] == "DoesNotExist";
-    if (is_in(ours, term) || (excludes && term["key"] != kNameLabel)) kept.push_back(term);
-  }
-  for (const Json& term : ours) {
-    if (!is_in(kept, term)) kept.push_back(term);
-  }
-  if (!kept.empty()) webhook[terms] = kept;
-}
-
 }  // namespace
 
 std::vector<std::string> registration_names(const Install& install) {
@@ -333,32 +303,6 @@ std::vector<Document> plan_registrations(const RegistrationOptions& options,
       planner.configuration(kValidating, names[1], planner.resource_webhooks(false),
                             input.revision),
       planner.configuration(kValidating, names[2], planner.check_webhooks(), "")};
-}
-
-Document reconciled(Value actual, Value planned) {
-  if (actual.is_null()) return Document::copy_of(planned);
-  const Json before = json_of(actual);
-  const Json wanted = json_of(planned);
-  const Json::json_pointer plan = Json::json_pointer("/metadata/annotations") / kPlanAnnotation;
-  // After a change of plan, what others added cannot be told from what the last plan had.
-  const bool same_plan = before.value(plan, "") == wanted.value(plan, "");
-
-  Json after = before;
-  after["metadata"].merge_patch(wanted["metadata"]);
-  const bool injected =
-      std::ranges::any_of(after["metadata"]["annotations"].get_ref<const Json::object_t&>(),
-                          [](const auto& each) { return contains(each.first, "/inject-"); });
-  after.erase("webhooks");
-  for (Json webhook : wanted.value("webhooks", Json::array())) {
-    for (const Json& existing : before.value("webhooks", Json::array())) {
-      const Json bundle = existing["clientConfig"].value("caBundle", Json());
-      if (injected && !bundle.is_null()) webhook["clientConfig"]["caBundle"] = bundle;
-      if (same_plan && existing["name"] == webhook["name"])
-        keep_added_exclusions(webhook, existing);
-    }
-    after["webhooks"].push_back(webhook);
-  }
-  return document_of(after);
 }
 
 Document trial_registration(Value conditions) {

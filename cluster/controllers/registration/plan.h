@@ -38,11 +38,6 @@ std::vector<std::string> registration_names(const Install& install);
 std::vector<Document> plan_registrations(const RegistrationOptions& options,
                                          const RegistrationInput& input);
 
-// `actual`, which may be null, with what `planned` asks for; equal to `actual` when it needs no
-// write. What others are known to add stays: labels, annotations, an injected caBundle, and
-// namespaceSelector expressions that exclude by a label other than the namespace's name.
-Document reconciled(Value actual, Value planned);
-
 // A configuration that only carries `conditions`, for a dry run that has the API server check them.
 Document trial_registration(Value conditions);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cluster/controllers/registration/merge.h"
 #include "engine/kube/object.h"
 #include "engine/value/build.h"
 #include "engine/value/json.h"
