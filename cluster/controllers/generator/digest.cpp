@@ -1,29 +1,17 @@
 #include "cluster/controllers/generator/digest.h"
 
-#include <array>
-
 #include <fmt/core.h>
-#include <openssl/sha.h>
 
+#include "cluster/controllers/config/install.h"
 #include "engine/value/build.h"
 #include "engine/value/json.h"
+#include "engine/value/prune.h"
 
 namespace usher::cluster::generator {
 namespace {
 
-Value without_empties(Value value, Arena& arena) {
-  if (value.is_array()) {
-    ArrayBuilder items(arena, value.size());
-    for (const Value item : value.items()) items.push(without_empties(item, arena));
-    return items.build();
-  }
-  if (!value.is_object()) return value;
-  ObjectBuilder members(arena, value.size());
-  for (const auto& [key, member] : value.members()) {
-    if (member.is_null() || (member.is_array() && member.size() == 0)) continue;
-    members.add(key, without_empties(member, arena));
-  }
-  return members.build();
+bool is_dropped_by_server(std::string_view /*key*/, Value member) {
+  return member.is_null() || (member.is_array() && member.size() == 0);
 }
 
 // The members of `value` that `shape` has, at any depth. A list is taken whole.
@@ -55,17 +43,11 @@ Value writable(Value object, std::initializer_list<std::string_view> metadata, A
 
 }  // namespace
 
-std::string digest(std::string_view text) {
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> hash{};
-  SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(), hash.data());
-  std::string hex;
-  for (std::size_t i = 0; i < 12; ++i) hex += fmt::format("{:02x}", hash[i]);
-  return hex;
-}
+std::string digest(std::string_view text) { return fingerprint(text, 12); }
 
 std::string digest(Value value) {
   Arena arena;
-  return digest(to_json(without_empties(value, arena), {.sort_keys = true}));
+  return digest(to_json(prune(value, {.drops = is_dropped_by_server}, arena), {.sort_keys = true}));
 }
 
 std::string state_digest(Value object) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cluster/client/objects.h"
 #include "engine/report/row.h"
 #include "engine/value/build.h"
 #include "telemetry/log.h"
@@ -22,8 +23,6 @@ metrics::Family<metrics::Counter> writes("usher_report_writes_total",
                                          "Writes of reports, and those that were refused.",
                                          {"action"});
 
-bool is_terminating(Value object) { return object["metadata"]["deletionTimestamp"].is_string(); }
-
 // A row that has not changed keeps its time.
 void add_timestamps(std::vector<Value>& rows, Value stored, Arena& arena) {
   std::map<RowMark, Value> former;
@@ -43,6 +42,7 @@ struct Writer::Job {
   std::shared_ptr<const Plan> plan;
   bool scanning = false;
   std::vector<Note> notes;
+  int failed_lookups = 0;  // in a row, before this job
 
   enum class State { kPresent, kGone, kUnreadable };
   State state = State::kUnreadable;
@@ -64,6 +64,10 @@ Result<void> Writer::reconcile(const std::string& key) {
   job.plan = shared_.plan();
   job.scanning = shared_.scanning;
   job.notes = shared_.notes.take(key);
+  {
+    const std::scoped_lock lock(mutex_);
+    if (const auto entry = failed_lookups_.extract(key)) job.failed_lookups = entry.mapped();
+  }
   if (!job.plan || (job.notes.empty() && !job.scanning)) return {};
   if (!job.plan->catalog->find(report::kApiVersion, "PolicyReport")) return {};
 
@@ -168,12 +172,13 @@ void Writer::retry_lookups(const Job& job) {
   const bool failed = std::ranges::any_of(job.results, [](const RuleResult& result) {
     return result.outcome == Outcome::kError && result.rule->may_block;
   });
-  const std::scoped_lock lock(mutex_);
-  const int failures = failed ? ++failed_lookups_[job.key] : 0;
-  if (failures == 0 || failures > kMostLookupRetries ||
+  const int failures = job.failed_lookups + 1;
+  if (!failed || failures > kMostLookupRetries ||
       !shared_.subjects.add_after(job.key, kLookupRetry.after(failures))) {
-    failed_lookups_.erase(job.key);
+    return;
   }
+  const std::scoped_lock lock(mutex_);
+  failed_lookups_[job.key] = failures;
 }
 
 ApiResult<void> Writer::revise(Job& job) {
@@ -226,7 +231,7 @@ ApiResult<void> Writer::store(Job& job, Value stored, std::vector<Value> rows) {
   const auto& [ref, uid] = job.subject;
   const Resource resource = report_resource(!ref.ns.empty());
   if (rows.empty()) {
-    const std::string version(stored["metadata"]["resourceVersion"].as_string());
+    const std::string version(resource_version_of(stored));
     USHER_CHECK(api_.remove(resource, ref.ns, uid, {.resource_version = version}));
     writes.with({"delete"}).add();
     shared_.index.erase(uid);
