@@ -5,6 +5,7 @@ import concurrent.futures
 import contextlib
 import json
 import os
+import resource
 import socket
 import subprocess
 
@@ -12,8 +13,9 @@ import pytest
 from cli_harness import as_yaml, folder_fixture, manifest, policy, shows  # noqa: F401
 from serve_harness import POLICY, allowed, ask, head, review, serve_fixture  # noqa: F401
 
+SANITIZED = bool(os.environ.get("USHER_SANITIZED"))
 # A sanitizer reserves terabytes, and slows everything down.
-CAPPED = () if os.environ.get("USHER_SANITIZED") else ("prlimit", f"--data={1 << 30}", "--cpu=60")
+CAPPED = () if SANITIZED else ("prlimit", f"--data={1 << 30}", "--cpu=60")
 EIGHT = "[@, @, @, @, @, @, @, @]"
 
 
@@ -65,12 +67,18 @@ def test_the_largest_real_review_is_judged_and_a_deeper_one_refused(serve):
 
 
 def test_slow_clients_that_fill_the_server_make_way(serve):
-    """With few file descriptors, so that a test can fill it."""
-    server = serve(launcher=("prlimit", "--nofile=64", *CAPPED[1:]))
+    """It is given few file descriptors, so that it is soon full. UBSan takes a lack of them for a broken object, so a
+    sanitized server is filled to its limit of 4,096 connections."""
+    if SANITIZED:
+        most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+        server, crowd = serve(), 4096
+    else:
+        server, crowd = serve(launcher=(*CAPPED, "--nofile=64")), 100
     with contextlib.ExitStack() as stack:
         for _ in range(10):
             stack.enter_context(contextlib.closing(server.connect())).send(head(1000) + b"{")
-        silent = [stack.enter_context(socket.create_connection(("127.0.0.1", server.port))) for _ in range(100)]
+        silent = [stack.enter_context(socket.create_connection(("127.0.0.1", server.port))) for _ in range(crowd)]
         assert allowed(server.connect(), review())
         assert silent[0].recv(1) == b""
 

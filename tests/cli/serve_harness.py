@@ -53,7 +53,9 @@ class Server:
         return [record for record in map(json.loads, self.log.read_text().split("\n")[:-1]) if record["msg"] == message]
 
     def announced(self, message):
-        return int(until(lambda: self.records(message))[0]["address"].rpartition(":")[2])
+        until(lambda: self.records(message) or self.process.poll() is not None)
+        assert self.records(message), self.log.read_text()
+        return int(self.records(message)[0]["address"].rpartition(":")[2])
 
     def connect(self, identity=None):
         tls = ssl.create_default_context(cafile=self.ca)
