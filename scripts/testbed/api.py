@@ -94,6 +94,19 @@ class Api:
         """What creating it would store, and the text of the warnings."""
         return self._exchange("POST", self._path_of(item, "", namespace) + "?dryRun=All", item, None)
 
+    def refusal(self, item: Json, namespace: str = "default") -> str | None:
+        """The message with which its creation is refused, or None. Nothing is stored."""
+        try:
+            self.create(item, namespace, dry_run=True)
+        except ApiError as error:
+            return error.message
+        return None
+
+    def token(self, account: str, namespace: str = "default", seconds: int = 3600) -> str:
+        """A new token of a service account."""
+        path = self.path("ServiceAccount", account, namespace) + "/token"
+        return str(self.request("POST", path, {"spec": {"expirationSeconds": seconds}})["status"]["token"])
+
     def replace(self, item: Json, namespace: str = "default") -> Any:
         return self.request("PUT", self._path_of(item, item["metadata"]["name"], namespace), item)
 

@@ -66,6 +66,10 @@ class Replica:
     def metrics(self) -> str:
         return _fetch(f"http://{HOST}:{self.metrics_port}/metrics")
 
+    def metric(self, start: str) -> int:
+        """The sum of the counts whose name and labels start with this text."""
+        return sum(int(line.split()[-1]) for line in self.metrics().splitlines() if line.startswith(start))
+
 
 class Cluster(ControlPlane):
     @property
@@ -159,8 +163,7 @@ class Cluster(ControlPlane):
         """No node could run its Pods, so it is scaled to zero. Returns the arguments that run one here."""
         pod = self.api.patch("Deployment", self.name, {"spec": {"replicas": 0}}, self.name)["spec"]["template"]["spec"]
         self.remember(account=pod["serviceAccountName"])
-        token = self.api.request("POST", self.api.path("ServiceAccount", pod["serviceAccountName"], self.name)
-                                 + "/token", {"spec": {"expirationSeconds": 30 * 86400}})["status"]["token"]
+        token = self.api.token(pod["serviceAccountName"], self.name, 30 * 86400)
         self.write_kubeconfig(self.folder / "usher.kubeconfig", token)
         kept = [word for word in pod["containers"][0]["args"] if not word.startswith(("--listen", "--metrics-listen"))]
         return [*kept, f"--kubeconfig={self.folder}/usher.kubeconfig"]

@@ -12,17 +12,6 @@ def usher_says(usher, *args, stdin=""):
     return subprocess.run([usher, *args], input=stdin, capture_output=True, text=True)
 
 
-def define(cluster, group, kind, schema):
-    plural = f"{kind.lower()}s"
-    cluster.apply({
-        "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
-        "metadata": {"name": f"{plural}.{group}"},
-        "spec": {"group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural},
-                 "versions": [{"name": "v1", "served": True, "storage": True,
-                               "schema": {"openAPIV3Schema": {"type": "object", "properties": {"spec": schema}}}}]}})
-    eventually(lambda: cluster.api.items(f"{kind}.{group}") == [])
-
-
 def policy(*rules, **annotations):
     return {"apiVersion": "kyverno.io/v1", "kind": "ClusterPolicy",
             "metadata": {"name": "linted", "annotations": annotations},
@@ -41,7 +30,9 @@ def warnings_on_apply(cluster, document):
 
 
 def test_kubectl_apply_warns_of_what_lint_finds(cluster, usher):
-    define(cluster, "lint.example.com", "Gadget", {"type": "object", "properties": {"size": {"type": "integer"}}})
+    spec = {"type": "object", "properties": {"size": {"type": "integer"}}}
+    cluster.define_kind("lint.example.com", "Gadget", "gadgets",
+                        schema={"type": "object", "properties": {"spec": spec}})
     rules = [("Pod", wants(hostNetwrk=False)), ("pod", wants()), ("Gadget", wants(sise=1)), ("Gizmo", wants()),
              ("Deployment", {"mutate": {"patchStrategicMerge": {"spec": {"+(replicas)": 2}}}})]
     linted = usher_says(usher, "lint", "-", f"--kubeconfig={cluster.kubeconfig}", "--output-format=json",
@@ -160,7 +151,7 @@ def forbidden(cluster):
 
 def test_the_microservice_pack_works_with_only_the_printed_role(bare_cluster, usher):
     cluster, api, pack = bare_cluster, bare_cluster.api, ROOT / "policies/microservice"
-    define(cluster, "monitoring.coreos.com", "ServiceMonitor", {"x-kubernetes-preserve-unknown-fields": True})
+    cluster.define_kind("monitoring.coreos.com", "ServiceMonitor", "servicemonitors")
     cluster.apply(pack / "crd.yaml")
     eventually(lambda: api.items("Microservice") == [])
     assert "requires permissions" in cluster.refusal(pack / "policy.yaml")

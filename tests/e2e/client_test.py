@@ -32,8 +32,7 @@ def sign_in(cluster):
 
 def new_token(cluster):
     """A token of usher's account, and the id by which the audit log knows it."""
-    path = cluster.api.path("ServiceAccount", cluster.recall("account"), cluster.name) + "/token"
-    token = cluster.api.request("POST", path, {"spec": {}})["status"]["token"]
+    token = cluster.api.token(cluster.recall("account"), cluster.name)
     return token, "JTI=" + json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "=="))["jti"]
 
 
@@ -139,12 +138,7 @@ def test_a_late_kind_is_followed_while_another_api_group_is_broken(cluster, name
         widgets = {"any": [{"resources": {"kinds": ["late.test/v1/Widget"]}}]}
         cluster.apply(policy({"name": "make", "match": widgets,
                               "generate": makes(namespace, {}, generateExisting=True)}))
-        schema = {"openAPIV3Schema": {"type": "object"}}
-        cluster.apply({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
-                       "metadata": {"name": "widgets.late.test"},
-                       "spec": {"group": "late.test", "scope": "Namespaced",
-                                "names": {"kind": "Widget", "plural": "widgets"},
-                                "versions": [{"name": "v1", "served": True, "storage": True, "schema": schema}]}})
+        cluster.define_kind("late.test", "Widget", "widgets")
         eventually(lambda: cluster.apply({"apiVersion": "late.test/v1", "kind": "Widget", "metadata": {"name": "w"}},
                                          namespace))
         eventually(lambda: cluster.api.get("ConfigMap", "w-made", namespace))

@@ -21,6 +21,7 @@ PROGRAMS = control_plane.PROGRAMS
 run = processes.run
 POLICY_KINDS = ("ClusterPolicy", "Policy", "PolicyException", "ClusterCleanupPolicy", "CleanupPolicy",
                 "GlobalContextEntry")
+ANY_OBJECT = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
 _serial = itertools.count(1)
 
 
@@ -85,12 +86,16 @@ class Cluster(cluster.Cluster):
         eventually(all_ready)
 
     def refusal(self, source, namespace="default"):
-        """The message with which the creation of one object is refused, or None. Nothing is stored."""
-        try:
-            self.api.create(*documents(source), namespace, dry_run=True)
-        except ApiError as error:
-            return error.message
-        return None
+        return self.api.refusal(*documents(source), namespace)
+
+    def define_kind(self, group, kind, plural, version="v1", scope="Namespaced", schema=ANY_OBJECT):
+        """Adds a CRD, and waits until its kind is served."""
+        self.apply({
+            "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+            "metadata": {"name": f"{plural}.{group}"},
+            "spec": {"group": group, "scope": scope, "names": {"kind": kind, "plural": plural}, "versions": [
+                {"name": version, "served": True, "storage": True, "schema": {"openAPIV3Schema": schema}}]}})
+        eventually(lambda: self.api.items(f"{kind}.{group}") == [])
 
     def new_namespace(self, labels=None):
         """Makes a namespace that can take Pods, and returns its name."""

@@ -10,17 +10,6 @@ LAYER = "platform.example.com/layer"
 MIRROR = "registry.internal.example"
 
 
-def define(cluster, group, kind, plural, version="v1", scope="Namespaced"):
-    """Lets the cluster store another project's kind. Nothing there acts on it."""
-    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
-    cluster.apply({
-        "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
-        "metadata": {"name": f"{plural}.{group}"},
-        "spec": {"group": group, "scope": scope, "names": {"kind": kind, "plural": plural},
-                 "versions": [{"name": version, "served": True, "storage": True, "schema": schema}]}})
-    eventually(lambda: cluster.api.items(f"{kind}.{group}") == [])
-
-
 @pytest.fixture
 def install(cluster):
     installed = []
@@ -46,7 +35,7 @@ def refusal(write, *args, **options):
 
 
 def test_microservice(cluster, namespace, install):
-    define(cluster, "monitoring.coreos.com", "ServiceMonitor", "servicemonitors")
+    cluster.define_kind("monitoring.coreos.com", "ServiceMonitor", "servicemonitors")
     install("microservice")
     install("pod-security")
     api, kinds = cluster.api, ("Deployment", "PodDisruptionBudget", "Service", "ServiceMonitor", "Ingress")
@@ -107,7 +96,7 @@ def test_microservice(cluster, namespace, install):
 
 
 def test_ownership(cluster, install):
-    define(cluster, "argoproj.io", "Application", "applications", "v1alpha1")
+    cluster.define_kind("argoproj.io", "Application", "applications", "v1alpha1")
     homes = {"core": cluster.new_namespace(), "infrastructure": cluster.new_namespace({LAYER: "infrastructure"})}
     groups = {"core": "cluster-admins", "infrastructure": "infrastructure-team", "business": "product-teams"}
     # RBAC lets all three do anything, so every refusal below is the policy's.
@@ -195,9 +184,9 @@ def test_cloud_resources(cluster, namespace, install):
     for service, kind, plural in (("storage", "StorageBucket", "storagebuckets"),
                                   ("sql", "SQLInstance", "sqlinstances"),
                                   ("iam", "IAMPolicyMember", "iampolicymembers")):
-        define(cluster, f"{service}.cnrm.cloud.google.com", kind, plural, "v1beta1")
-    define(cluster, "s3.aws.upbound.io", "Bucket", "buckets", "v1beta1", "Cluster")
-    define(cluster, "rds.aws.upbound.io", "Instance", "instances", "v1beta1", "Cluster")
+        cluster.define_kind(f"{service}.cnrm.cloud.google.com", kind, plural, "v1beta1")
+    cluster.define_kind("s3.aws.upbound.io", "Bucket", "buckets", "v1beta1", "Cluster")
+    cluster.define_kind("rds.aws.upbound.io", "Instance", "instances", "v1beta1", "Cluster")
     install("cloud-resources")
     api, items = cluster.api, example("cloud-resources", "config-connector") + example("cloud-resources", "crossplane")
 

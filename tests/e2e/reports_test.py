@@ -1,7 +1,5 @@
 """PolicyReports and Events."""
 
-import re
-
 import pytest
 from auditing import NEEDS_TEAM, config_map, exception, policy, reports, rule, verdicts
 from generating import writes_besides_leases
@@ -20,11 +18,6 @@ def expect(cluster, namespace, wanted):
 
 def relabel(cluster, namespace, name, **labels):
     cluster.api.patch("ConfigMap", name, {"metadata": {"labels": labels}}, namespace)
-
-
-def metric(replica, series):
-    found = re.search(rf"^{re.escape(series)} (\d+)$", replica.metrics(), re.MULTILINE)
-    return int(found[1]) if found else 0
 
 
 def events(cluster, namespace, about):
@@ -47,7 +40,7 @@ def test_a_report_has_kyvernos_shape(cluster, namespace):
         "message": "validation error: needs a team. rule team failed at path /metadata/labels/",
         "properties": {"process": "background scan", "of": "app-bad"}}]
     series = 'usher_report_results{policy="labels",result="fail"}'
-    assert metric(cluster.replicas[0], series) == 1
+    assert cluster.replicas[0].metric(series) == 1
 
 
 def test_reports_follow_resources_exceptions_and_policies(cluster, namespace):
@@ -122,7 +115,7 @@ def test_a_kind_that_usher_may_not_read_has_its_admission_results_and_a_metric(c
     cluster.api.create({**config_map("app-s"), "kind": "Secret", "data": {"key": "aHVudGVyMg=="}}, namespace)
     expect(cluster, namespace, {"app-s": {"team": "skip"}})
     assert "aHVudGVyMg" not in str(reports(cluster, namespace))
-    eventually(lambda: metric(cluster.replicas[0], "usher_scan_unreadable_kinds") == 1)
+    eventually(lambda: cluster.replicas[0].metric("usher_scan_unreadable_kinds") == 1)
 
 
 def test_repeated_denials_are_one_event_with_a_count(cluster, namespace):
@@ -158,7 +151,7 @@ def test_replicas_share_reports_and_then_write_nothing_across_passes_and_a_resta
 
     def pass_again(count):
         def passes():
-            return sum(metric(replica, 'usher_scan_passes_total{kind="ConfigMap"}') for replica in cluster.replicas)
+            return sum(replica.metric('usher_scan_passes_total{kind="ConfigMap"}') for replica in cluster.replicas)
         goal = passes() + count
         eventually(lambda: passes() >= goal)
 
@@ -193,8 +186,8 @@ def test_another_engines_reports_are_left_alone(idle_cluster, flag):
 
         def reviewed():
             cluster.api.create({**config_map(""), "metadata": {"generateName": "app-"}}, namespace)
-            return metric(cluster.replicas[0], 'usher_admission_rule_failures_total{policy="admitted",rule="team",'
-                                               'result="fail",blocking="false"}')
+            return cluster.replicas[0].metric('usher_admission_rule_failures_total{policy="admitted",rule="team",'
+                                              'result="fail",blocking="false"}')
         eventually(reviewed)
         consistently(lambda: reports(cluster, namespace) == {"app-a": theirs})
         written = {event["objectRef"]["resource"] for event in cluster.usher_writes()[since:]}

@@ -29,8 +29,7 @@ def reader_token(cluster):
         {**rbac, "kind": "ClusterRoleBinding", "subjects": [{"kind": "ServiceAccount", "name": "reader",
                                                              "namespace": "default"}],
          "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "reader"}}])
-    path = cluster.api.path("ServiceAccount", "reader", "default") + "/token"
-    return cluster.api.request("POST", path, {"spec": {}})["status"]["token"]
+    return cluster.api.token("reader")
 
 
 @pytest.fixture(scope="module", name="fleet")

@@ -43,8 +43,7 @@ class Shop:
                 for result in report.get("results", []) if result["policy"] == "unique-ingress"}
 
     def claims_taken(self):
-        lines = self.cluster.replicas[0].metrics().splitlines()
-        return sum(int(line.split()[-1]) for line in lines if 'usher_unique_claims_total{event="taken"}' in line)
+        return self.cluster.replicas[0].metric('usher_unique_claims_total{event="taken"}')
 
 
 @pytest.fixture
@@ -306,12 +305,7 @@ spec:
         failureAction: Enforce
         unique: {scope: Namespace, keys: request.object.data.port}
 """)
-    cluster.apply({
-        "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
-        "metadata": {"name": "queues.unique.example.com"},
-        "spec": {"group": "unique.example.com", "scope": "Namespaced", "names": {"kind": "Queue", "plural": "queues"},
-                 "versions": [{"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": {
-                     "type": "object", "x-kubernetes-preserve-unknown-fields": True}}}]}})
+    cluster.define_kind("unique.example.com", "Queue", "queues")
     queue = {"apiVersion": "unique.example.com/v1", "kind": "Queue", "metadata": {"name": "a"}, "data": {"port": 80}}
     config = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}, "data": {"port": "80"}}
     eventually(lambda: cluster.api.create(queue, here))
