@@ -7,19 +7,14 @@ import re
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
-sys.path.insert(0, str(ROOT / "scripts"))
+from clusters import Cluster, running_cluster, server_of
+from servers import USHER
+from workloads import POD_SECURITY, example
 
-from testbed.cluster import Cluster  # noqa: E402
-
-SUITES = Path(os.environ.get("USHER_SUITES", ROOT.parent / "shared" / "suites"))
-POLICIES = SUITES / "pod-security-enforce.yaml"
 NAMESPACES = 50
 MOST_FOR_SCAN = 100  # MiB
 MOST_FOR_SERVER = 200
@@ -34,18 +29,10 @@ class Cost:
     mebibytes: float
 
 
-def wait_for(what: str, check: Callable[[], object], seconds: int) -> None:
-    deadline = time.monotonic() + seconds
-    while not check():
-        if time.monotonic() > deadline:
-            sys.exit(f"gave up waiting for {what}")
-        time.sleep(1)
-
-
 def add_pods(cluster: Cluster, numbers: range) -> None:
     """Those of examples/reviews, as kubectl sends them. One in five breaks several policies."""
     def sent(name: str) -> str:
-        stored = json.loads((ROOT / f"examples/reviews/{name}.json").read_text())["request"]["object"]
+        stored = example(name)["request"]["object"]
         return str(stored["metadata"]["annotations"]["kubectl.kubernetes.io/last-applied-configuration"])
     good, bad = sent("pod-compliant"), sent("pod-violating")
 
@@ -60,10 +47,10 @@ def add_pods(cluster: Cluster, numbers: range) -> None:
         list(pool.map(add, numbers))
 
 
-def scan(cluster: Cluster, usher: Path, *endings: str) -> Cost:
+def scan(cluster: Cluster, *endings: str) -> Cost:
     # A child of this process would start with this process's memory as its peak; one of `time` does not.
     usage = cluster.folder / "usage"
-    done = subprocess.run(["time", "-o", usage, "-f", "%e %U %S %M", usher, "scan", POLICIES,
+    done = subprocess.run(["time", "-o", usage, "-f", "%e %U %S %M", USHER, "scan", POD_SECURITY,
                            f"--kubeconfig={cluster.kubeconfig}",
                            *(f"--output={cluster.folder}/scan.{ending}" for ending in endings)], capture_output=True)
     if done.returncode != 1:
@@ -72,10 +59,10 @@ def scan(cluster: Cluster, usher: Path, *endings: str) -> Cost:
     return Cost(seconds, user + system, kibibytes / 1024)
 
 
-def measure_scan(cluster: Cluster, usher: Path, pods: int) -> tuple[Cost, int]:
+def measure_scan(cluster: Cluster, pods: int) -> tuple[Cost, int]:
     """The least time of three runs, the memory of one that writes every format, and how many results it has."""
-    runs = [scan(cluster, usher, "txt") for _ in range(3)]
-    memory = scan(cluster, usher, "txt", "json", "yaml", "xml", "sarif", "html").mebibytes
+    runs = [scan(cluster, "txt") for _ in range(3)]
+    memory = scan(cluster, "txt", "json", "yaml", "xml", "sarif", "html").mebibytes
     with open(cluster.folder / "scan.json") as lines:
         overview = json.loads(next(lines).rstrip(",\n") + "}")
         found = sum('"kind":"Pod"' in line for line in lines)
@@ -89,23 +76,22 @@ def measure_server(cluster: Cluster, results: int) -> tuple[float, int]:
     """Its peak memory, and its writes in a restart and two more passes once the reports are whole."""
     [replica] = cluster.replicas
 
-    def metric(pattern: str) -> int:
-        return sum(map(int, re.findall(rf"^{pattern} (\d+)$", replica.metrics(), re.MULTILINE)))
-
     def is_idle() -> bool:
-        return metric("usher_report_results.*") == results and metric('usher_queue_keys{queue="reports"}') == 0
+        return (replica.metric("usher_report_results{") == results
+                and replica.metric('usher_queue_keys{queue="reports"}') == 0)
 
     def stop() -> float:
-        status = Path(f"/proc/{replica.daemon.pid}/status").read_text()
+        peak = server_of(cluster).mebibytes()
         replica.stop()
-        return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+        return peak
 
     cluster.start_replicas("--report-rate=200")
-    wait_for("the reports", is_idle, 3600)
+    replica.daemon.wait_until("the reports", is_idle, 3600)
     peak = stop()
     since = len(cluster.audit())
     cluster.start_replicas("--scan-interval=10s")
-    wait_for("two more passes", lambda: metric('usher_scan_passes_total{kind="Pod"}') >= 2 and is_idle(), 1200)
+    replica.daemon.wait_until(
+        "two more passes", lambda: replica.metric('usher_scan_passes_total{kind="Pod"}') >= 2 and is_idle(), 1200)
     peak = max(peak, stop())
     writes = [event for event in cluster.audit()[since:] if event["verb"] not in ("get", "list", "watch")
               and not re.search("leases$|reviews$", event["objectRef"]["resource"])]
@@ -114,17 +100,17 @@ def measure_server(cluster: Cluster, results: int) -> tuple[float, int]:
     return peak, len(writes)
 
 
-def measure(cluster: Cluster, usher: Path, sizes: list[int]) -> list[str]:
+def measure(cluster: Cluster, sizes: list[int]) -> list[str]:
     """Returns the promises that do not hold."""
     for number in range(NAMESPACES):
         cluster.api.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": f"team-{number}"}})
-    wait_for("service accounts", lambda: all(
+    cluster.api_server.wait_until("service accounts", lambda: all(
         cluster.api.get("ServiceAccount", "default", f"team-{number}") for number in range(NAMESPACES)), 300)
-    cluster.kubectl("create", "--validate=false", "--filename", POLICIES)
+    cluster.kubectl("create", "--validate=false", "--filename", POD_SECURITY)
     faults, costs = [], []
     for before, pods in zip([0, *sizes], sizes):
         add_pods(cluster, range(before, pods))
-        cost, results = measure_scan(cluster, usher, pods)
+        cost, results = measure_scan(cluster, pods)
         costs.append(cost)
         print(f"{pods} Pods, {results} results: scan {cost.seconds:.2f} s, {cost.cpu_seconds:.2f} s of CPU, "
               f"{cost.mebibytes:.0f} MiB", flush=True)
@@ -144,17 +130,11 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pods", type=int, nargs=2, default=[2000, 20000], metavar=("FEW", "MANY"))
     args = parser.parse_args()
-    if not POLICIES.exists():
-        print(f"SKIPPED: {POLICIES} is not there; set USHER_SUITES")
+    if not POD_SECURITY.exists():
+        print(f"SKIPPED: {POD_SECURITY} is not there; set USHER_SUITES")
         return int(os.environ.get("CI") == "true")
-    usher = Path(os.environ.get("USHER_BIN", ROOT / "build" / "usher")).resolve()
-    with tempfile.TemporaryDirectory(prefix="usher-scale-") as folder:
-        cluster = Cluster(Path(folder))
-        cluster.up(start=False, binary=usher, flags=["--drain-delay=0s"])
-        try:
-            faults = measure(cluster, usher, args.pods)
-        finally:
-            cluster.down()
+    with tempfile.TemporaryDirectory() as folder, running_cluster(Path(folder), start=False) as cluster:
+        faults = measure(cluster, args.pods)
     for fault in faults:
         print("FAILED:", fault)
     return int(bool(faults))

@@ -1,6 +1,5 @@
 """The latency that the Pod Security checks add to a real API server's create: in usher, and built in."""
 
-import copy
 import random
 import statistics
 import sys
@@ -37,8 +36,7 @@ def guard_by_usher(cluster: Cluster, namespace: str) -> None:
 
 def pod(name: str) -> Json:
     stored = example(name)["request"]["object"]
-    return {"apiVersion": "v1", "kind": "Pod", "metadata": {"generateName": "web-"},
-            "spec": copy.deepcopy(stored["spec"])}
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": {"generateName": "web-"}, "spec": stored["spec"]}
 
 
 def main() -> None:

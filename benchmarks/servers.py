@@ -16,7 +16,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
-USHER = Path(os.environ.get("USHER_BIN", BUILD / "usher"))
+USHER = Path(os.environ.get("USHER_BIN", BUILD / "usher")).resolve()
 Json = dict[str, Any]
 
 
@@ -54,12 +54,12 @@ class Server:
 
     def load(self, reviews: Path, seconds: float, connections: int = 8, rate: int = 0) -> Load:
         """Ends the program unless every answer is right."""
-        before = self._cpu_seconds()
+        before = self.cpu_seconds()
         command = [BUILD / "benchmarks/load", self.port, self.route, reviews, connections, seconds, rate]
         counts = json.loads(subprocess.run([str(word) for word in command], check=True, stdout=subprocess.PIPE).stdout)
         if counts["wrong"] or counts["errors"]:
             sys.exit(f"under load: {counts}")
-        cpu = (self._cpu_seconds() - before) * 1e6 / counts["answers"]
+        cpu = (self.cpu_seconds() - before) * 1e6 / counts["answers"]
         return Load(counts["answers"], counts["p50"], counts["p99"], counts["slowest"], cpu)
 
     def mebibytes(self, field: str = "VmHWM") -> float:
@@ -67,7 +67,7 @@ class Server:
         lines = Path(f"/proc/{self.pid}/status").read_text().splitlines()
         return next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1024
 
-    def _cpu_seconds(self) -> float:
+    def cpu_seconds(self) -> float:
         """User and system time of all the server's threads. This is Linux's clock_getcpuclockid."""
         return time.clock_gettime((~self.pid << 3) | 2)
 

@@ -11,17 +11,13 @@ import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import yaml
 
-ROOT = Path(__file__).resolve().parent.parent
-sys.path.insert(0, str(ROOT / "scripts"))
-
-from testbed.api import Json  # noqa: E402
-from testbed.cluster import Cluster  # noqa: E402
+from clusters import Cluster, running_cluster, server_of, wait_until_refused
+from servers import ROOT, Json
 
 FORMS = {"no policy": None, "validate.unique": "golden-path", "apiCall": "portable"}
 
@@ -32,45 +28,25 @@ def ingress(name: str) -> Json:
             "spec": {"rules": [{"host": f"{name}.example", "http": {"paths": [path]}}]}}
 
 
-def wait_until(cluster: Cluster, what: str, check: Callable[[], object]) -> None:
-    cluster.replicas[0].daemon.wait_until(what, check)
-
-
-def is_refused(cluster: Cluster, item: Json) -> bool:
-    try:
-        cluster.api.create(item, dry_run=True)
-    except OSError as error:
-        if "routes must be unique" not in str(error):
-            raise
-        return True
-    return False
-
-
-def cpu_seconds(cluster: Cluster) -> float:
-    pid = cluster.replicas[0].daemon.pid
-    assert pid
-    # The id of a process's CPU clock, as clock_getcpuclockid makes it on Linux.
-    return time.clock_gettime((~pid << 3) | 2)
-
-
 def measure(cluster: Cluster, pack: str | None, creates: int) -> tuple[float, float]:
     """The median time of a create, and usher's CPU for each, in milliseconds."""
+    server, wait_until = server_of(cluster), cluster.replicas[0].daemon.wait_until
     duplicate = {**ingress("stored-0"), "metadata": {"name": "duplicate"}}
     if pack:
         policy = yaml.safe_load((ROOT / "policies" / pack / "unique-ingress.yaml").read_text())
         cluster.api.apply(policy)
-        wait_until(cluster, "the policy", lambda: is_refused(cluster, duplicate))
-    times, cpu = [], cpu_seconds(cluster)
+        wait_until_refused(cluster, duplicate, "default", "routes must be unique")
+    times, cpu = [], server.cpu_seconds()
     for index in range(creates):
         start = time.perf_counter()
         cluster.api.create(ingress(f"new-{index}"))
         times.append(time.perf_counter() - start)
-    wait_until(cluster, "the claims to go",
+    wait_until("the claims to go",
                lambda: not any("-claim-" in lease["metadata"]["name"] for lease in cluster.api.items("Lease")))
-    cpu = cpu_seconds(cluster) - cpu
+    cpu = server.cpu_seconds() - cpu
     if pack:
         cluster.api.delete("ClusterPolicy", policy["metadata"]["name"])
-        wait_until(cluster, "the policy to go", lambda: not is_refused(cluster, duplicate))
+        wait_until("the policy to go", lambda: cluster.api.refusal(duplicate) is None)
     for index in range(creates):
         cluster.api.delete("Ingress", f"new-{index}")
     return statistics.median(times) * 1000, cpu / creates * 1000
@@ -82,20 +58,16 @@ def main() -> None:
     parser.add_argument("--creates", type=int, default=200, help="for each figure; for apiCall, a tenth")
     options = parser.parse_args()
     rows: dict[str, list[tuple[float, float]]] = {form: [] for form in FORMS}
-    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(8) as writers:
-        cluster = Cluster(Path(folder))
-        cluster.up(flags=["--drain-delay=0s", "--no-reports"])
-        try:
-            stored = 0
-            for size in sorted(options.sizes):
-                print(f"{size} Ingresses", file=sys.stderr)
-                list(writers.map(cluster.api.create, [ingress(f"stored-{index}") for index in range(stored, size)]))
-                stored = size
-                for form, pack in FORMS.items():
-                    creates = max(1, options.creates // 10) if form == "apiCall" else options.creates
-                    rows[form].append(measure(cluster, pack, creates))
-        finally:
-            cluster.down()
+    with (tempfile.TemporaryDirectory() as folder, running_cluster(Path(folder), "--no-reports") as cluster,
+          ThreadPoolExecutor(8) as writers):
+        stored = 0
+        for size in sorted(options.sizes):
+            print(f"{size} Ingresses", file=sys.stderr)
+            list(writers.map(cluster.api.create, [ingress(f"stored-{index}") for index in range(stored, size)]))
+            stored = size
+            for form, pack in FORMS.items():
+                creates = max(1, options.creates // 10) if form == "apiCall" else options.creates
+                rows[form].append(measure(cluster, pack, creates))
 
     print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}\n")
     print("| Stored Ingresses |", " | ".join(f"{size:,}" for size in sorted(options.sizes)), "| Last / first |")
