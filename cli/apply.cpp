@@ -116,9 +116,8 @@ void show(const Options& options, const Scenario& scenario, const Findings& find
           const Tally& tally) {
   const std::string skipped = skipped_policies(scenario.policies.invalid);
   const auto verdicts = [&] {
-    return fmt::format("{}{}\npass: {}, fail: {}, warn: {}, error: {}, skip: {} \n", skipped,
-                       faults_text(findings, options.audit_warn), tally.pass, tally.fail,
-                       tally.warn, tally.error, tally.skip);
+    return fmt::format("{}{}\n{} \n", skipped, faults_text(findings, options.audit_warn),
+                       tally.text());
   };
   if (options.report) {
     print(reports_text(findings, options.audit_warn, options.report_format == "json"));

@@ -79,6 +79,11 @@ void Tally::add(std::string_view verdict) {
                          : error);
 }
 
+std::string Tally::text() const {
+  return fmt::format("pass: {}, fail: {}, warn: {}, error: {}, skip: {}", pass, fail, warn, error,
+                     skip);
+}
+
 std::string objects_text(const Findings& findings) {
   std::string out;
   for (const CheckedResource& resource : findings.resources) {

@@ -17,6 +17,7 @@ struct Tally {
 
   void add(std::string_view verdict);
   int total() const { return pass + fail + warn + error + skip; }
+  std::string text() const;  // "pass: 1, fail: 0, ..."
 };
 
 // Calls visit(resource, result) for every rule result, in order.

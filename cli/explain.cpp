@@ -109,8 +109,7 @@ Result<int> run(const Options& options) {
     print(stories_text(stories,
                        {.colour = !options.remove_colour && output_takes_colour(),
                         .longest_value = options.full ? kLongestWholeValue : kLongestValue}));
-    print(fmt::format("pass: {}, fail: {}, warn: {}, error: {}, skip: {}\n", tally.pass, tally.fail,
-                      tally.warn, tally.error, tally.skip));
+    print(tally.text() + "\n");
   }
   return tally.fail > 0 || tally.error > 0 ? 1 : 0;
 }

@@ -4,6 +4,7 @@
 
 #include "cli/explain_output.h"
 #include "cli/ink.h"
+#include "cli/json_pointer.h"
 #include "engine/value/json.h"
 #include "engine/value/json_patch.h"
 #include "engine/value/text.h"
@@ -33,17 +34,6 @@ void append_abridged(std::string& out, Value value, std::size_t longest) {
     append_abridged(out, value.is_array() ? value.items()[i] : value.members()[i].value, longest);
   }
   out += value.is_array() ? ']' : '}';
-}
-
-Value at_pointer(Value value, std::string_view pointer) {
-  if (pointer.empty()) return value;
-  for (const std::string_view step : split(pointer.substr(1), '/')) {
-    const auto index = static_cast<std::size_t>(parse_int(step).value_or(-1));
-    value = index < value.items().size()
-                ? value.items()[index]
-                : value[replace_all(replace_all(step, "~1", "/"), "~0", "~")];
-  }
-  return value;
 }
 
 bool mentions_variable(const std::vector<TraceStep>& steps, std::string_view name) {

@@ -1,5 +1,6 @@
 #include "cli/known_kinds.h"
 
+#include "cli/connection.h"
 #include "cli/lint_warnings.h"
 #include "cli/manifests.h"
 
@@ -36,12 +37,9 @@ Result<void> learn_kinds(const KindSources& sources, std::span<const Node> docum
   }
   define_all(documents, kinds);
   if (!sources.cluster && sources.kubeconfig.empty() && sources.context.empty()) return {};
-  USHER_TRY(cluster::ClusterConfig config,
-            cluster::load_config(sources.kubeconfig, sources.context));
-  USHER_TRY(const cluster::Api api, cluster::Api::connect(std::move(config)));
-  cluster::Discovery discovery(api);
-  USHER_CHECK(to_result(discovery.refresh()));
-  add_served_kinds(api, *discovery.catalog(), kinds);
+  USHER_TRY(const cluster::Api api, connect_to(sources.kubeconfig, sources.context));
+  USHER_TRY(const auto catalog, discover(api));
+  add_served_kinds(api, *catalog, kinds);
   return {};
 }
 

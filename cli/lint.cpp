@@ -10,6 +10,7 @@
 #include "cli/lint_output.h"
 #include "cli/manifests.h"
 #include "cli/policy_files.h"
+#include "cli/wording.h"
 #include "cluster/controllers/cleanup/cleanup_policy.h"
 #include "cluster/controllers/global_context/entry_spec.h"
 #include "engine/lint/lint.h"
@@ -133,10 +134,6 @@ class Linter {
   const std::set<lint::Code>& ignored_;
 };
 
-std::string count_of(std::ptrdiff_t count, std::string_view one, std::string_view many) {
-  return fmt::format("{} {}", count, count == 1 ? one : many);
-}
-
 Result<std::set<lint::Code>> check_options(const Options& options) {
   if (options.paths.empty()) return fail("lint needs PATH...\nRun `usher lint --help` for usage.");
   if (options.format != "text" && options.format != "json" && options.format != "sarif") {
@@ -159,9 +156,9 @@ void print_findings(const Options& options, const Linter& linter, const lint::Ki
   print(findings_text(linter.findings, !options.remove_colour && output_takes_colour()));
   const auto errors =
       std::ranges::count(linter.findings, lint::Severity::kError, &ShownFinding::severity);
-  print(fmt::format("{}, {} in {}\n", count_of(errors, "error", "errors"),
-                    count_of(std::ssize(linter.findings) - errors, "warning", "warnings"),
-                    count_of(linter.documents, "policy", "policies")));
+  print(fmt::format("{}, {} in {}\n", counted(errors, "error", "errors"),
+                    counted(std::ssize(linter.findings) - errors, "warning", "warnings"),
+                    counted(linter.documents, "policy", "policies")));
   if (!unchecked.empty()) {
     print_aside(
         fmt::format("Only metadata was checked for {}: give CRDs with --crds or --cluster.\n",

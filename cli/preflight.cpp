@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "cli/connection.h"
 #include "cli/console.h"
 #include "cluster/controllers/cleanup/cleanup_policy.h"
 #include "cluster/controllers/cleanup/ttl.h"
@@ -250,12 +251,9 @@ class Preflight {
 };
 
 Result<int> preflight(const Options& options) {
-  USHER_TRY(cluster::ClusterConfig config,
-            cluster::load_config(options.kubeconfig, options.context));
-  USHER_TRY(const cluster::Api api, cluster::Api::connect(std::move(config)));
-  cluster::Discovery discovery(api);
-  USHER_CHECK(to_result(discovery.refresh()));
-  return Preflight(api, discovery.catalog(), options).run();
+  USHER_TRY(const cluster::Api api, connect_to(options.kubeconfig, options.context));
+  USHER_TRY(const auto catalog, discover(api));
+  return Preflight(api, catalog, options).run();
 }
 
 }  // namespace

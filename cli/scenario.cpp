@@ -9,6 +9,7 @@
 
 #include "cli/console.h"
 #include "cli/offline_cluster.h"
+#include "cli/wording.h"
 #include "engine/context/trace.h"
 #include "engine/policy/cel_policy.h"
 #include "engine/policy/evaluation.h"
@@ -310,9 +311,7 @@ std::vector<std::string> explain(const RuleResult& result) {
   std::vector<std::string> lines;
   for (const validate::Violation& violation : result.violations) {
     const std::string where = to_string(violation.where);
-    lines.push_back(fmt::format("{}{}expected {}, found {}{}", violation.path,
-                                violation.path.empty() ? "" : ": ", violation.expected,
-                                violation.actual, where.empty() ? "" : " (" + where + ")"));
+    lines.push_back(mismatch_text(violation) + (where.empty() ? "" : " (" + where + ")"));
   }
   return lines;
 }

@@ -4,18 +4,18 @@
 
 #include <fmt/core.h>
 
+#include "cli/ink.h"
+#include "engine/lint/source.h"
 #include "engine/value/text.h"
 
 namespace usher::cli {
 namespace {
 
-std::size_t width_of(std::string_view text) {
-  return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, is_utf8_continuation));
-}
+using lint::width_of;
 
-std::string coloured(std::string_view result) {
-  const int code = result == "Pass" ? 32 : result == "Fail" || result == "Error" ? 31 : 33;
-  return fmt::format("\x1b[{}m{}\x1b[0m", code, result);
+Ink ink_of(std::string_view result) {
+  if (result == "Pass") return Ink::kGreen;
+  return result == "Fail" || result == "Error" ? Ink::kRed : Ink::kYellow;
 }
 
 }  // namespace
@@ -41,7 +41,7 @@ std::string Table::boxed(bool colour) const {
       for (std::size_t x = 0; x < cells.size(); ++x) {
         const std::string_view text = y < lines[x].size() ? lines[x][y] : "";
         const bool paint = with_colour && y == 0 && headings[x] == "RESULT";
-        out += fmt::format("│ {}{:{}}", paint ? coloured(text) : std::string(text), "",
+        out += fmt::format("│ {}{:{}}", inked(text, ink_of(text), paint), "",
                            widths[x] - width_of(text) + 1);
       }
       out += "│\n";

@@ -10,6 +10,7 @@
 #include "cli/files.h"
 #include "cli/settings_file.h"
 #include "cli/test_output.h"
+#include "cli/wording.h"
 #include "engine/kube/object.h"
 #include "engine/value/text.h"
 
@@ -77,10 +78,6 @@ Result<std::vector<std::string>> find_tests(const Options& options) {
     found.insert(found.end(), below.begin(), below.end());
   }
   return found;
-}
-
-std::string counted(std::size_t count, std::string_view one, std::string_view many) {
-  return fmt::format("{} {}", count, count == 1 ? one : many);
 }
 
 Result<Rows> run_test(const Options& options, const TestSelector& selector, const Node& document,

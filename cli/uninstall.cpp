@@ -7,8 +7,8 @@
 
 #include <fmt/core.h>
 
+#include "cli/connection.h"
 #include "cli/console.h"
-#include "cluster/client/api.h"
 
 namespace usher::cli {
 namespace {
@@ -159,8 +159,7 @@ class Remover {
 };
 
 Result<int> uninstall(const Options& given) {
-  USHER_TRY(cluster::ClusterConfig config, cluster::load_config(given.kubeconfig, given.context));
-  USHER_TRY(const cluster::Api api, cluster::Api::connect(std::move(config)));
+  USHER_TRY(const cluster::Api api, connect_to(given.kubeconfig, given.context));
   USHER_TRY(const Options options, locate(api, given));
 
   // A replica that still runs repairs what is deleted, until it loses its rights or its Pod.

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "cli/json_pointer.h"
 #include "engine/policy/cel_policy.h"
 #include "engine/policy/evaluation.h"
 #include "engine/report/row.h"
@@ -49,18 +50,6 @@ std::string_view why_not_compared(const Policy& policy, const Rule& rule) {
   const bool names_users = contains(match, R"("subjects":)") || contains(match, R"("roles":)") ||
                            contains(match, R"("clusterRoles":)");
   return names_users ? "it depends on who makes the request" : "";
-}
-
-Value at_pointer(Value value, std::string_view pointer) {
-  for (const std::string_view step : split(pointer.substr(1), '/')) {
-    const auto index = static_cast<std::size_t>(parse_int(step).value_or(-1));
-    if (value.is_array()) {
-      value = index < value.size() ? value.items()[index] : Value();
-    } else {
-      value = value[replace_all(replace_all(step, "~1", "/"), "~0", "~")];
-    }
-  }
-  return value;
 }
 
 std::set<Reason> differences(Value before, Value after, Arena& arena) {

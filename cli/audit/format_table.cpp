@@ -4,20 +4,17 @@
 
 #include "cli/audit/escape.h"
 #include "cli/audit/formats.h"
-#include "engine/value/text.h"
+#include "engine/lint/source.h"
 
 namespace usher::cli {
 namespace {
 
+using lint::width_of;
 using Row = std::vector<std::string>;
 using Rows = std::function<void(const std::function<void(const Row&)>&)>;
 
 // One long name should not push every other row off the screen.
 constexpr std::size_t kWidestColumn = 60;
-
-std::size_t width_of(std::string_view text) {
-  return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, is_utf8_continuation));
-}
 
 // Goes through `rows` twice, so as to hold none. A column with nothing in it is left out, and so is
 // a table with no rows.

@@ -39,7 +39,7 @@ std::string code(std::string_view text) {
   return markdown_code(fmt::format("{}...", text.substr(0, length)));
 }
 
-// "1 Deployment, 3 Pods"
+// "1 `Deployment`, 3 `Pod`"
 std::string count_kinds(const std::vector<std::string>& resources) {
   std::map<std::string, int> counts;
   for (const std::string& resource : resources) ++counts[resource.substr(0, resource.find('/'))];

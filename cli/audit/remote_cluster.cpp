@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "cli/connection.h"
 #include "cluster/client/contexts.h"
 #include "cluster/controllers/policies/store.h"
 #include "cluster/controllers/reports/targets.h"
@@ -93,14 +94,11 @@ RemoteCluster::RemoteCluster(const ClusterOptions& options, std::string name,
 
 Result<std::unique_ptr<RemoteCluster>> RemoteCluster::connect(const ClusterOptions& options,
                                                               const std::string& context) {
-  USHER_TRY(cluster::ClusterConfig config,
-            cluster::load_config(options.kubeconfig,
-                                 context == ClusterOptions::kInCluster ? "" : context));
-  USHER_TRY(const cluster::Api api, cluster::Api::connect(std::move(config)));
-  cluster::Discovery discovery(api);
-  USHER_CHECK(to_result(discovery.refresh()));
+  USHER_TRY(const cluster::Api api,
+            connect_to(options.kubeconfig, context == ClusterOptions::kInCluster ? "" : context));
+  USHER_TRY(const auto catalog, discover(api));
   std::unique_ptr<RemoteCluster> remote(
-      new RemoteCluster(options, context, api.with_timeout(1min), discovery.catalog()));
+      new RemoteCluster(options, context, api.with_timeout(1min), catalog));
   remote->read_install();
   if (!options.exception_namespaces.empty()) {
     remote->exception_namespaces_ = options.exception_namespaces;

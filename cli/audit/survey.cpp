@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "cli/wording.h"
 #include "engine/report/row.h"
 #include "engine/value/json.h"
 #include "engine/value/text.h"
@@ -37,14 +38,10 @@ int line_of(Node node, std::string_view path) {
 }
 
 std::string detail_of(const RuleResult& result, std::string_view kind) {
-  std::vector<std::string> lines;
-  for (const validate::Violation& violation : result.violations) {
-    // A condition's two sides may both have come from the Secret.
-    if (kind == "Secret") continue;
-    lines.push_back(fmt::format("{}{}expected {}, found {}", violation.path,
-                                violation.path.empty() ? "" : ": ", violation.expected,
-                                violation.actual));
-  }
+  // A condition's two sides may both have come from the Secret.
+  if (kind == "Secret") return {};
+  std::vector<std::string> lines(result.violations.size());
+  std::ranges::transform(result.violations, lines.begin(), mismatch_text);
   return join(lines, "\n");
 }
 
