@@ -72,7 +72,7 @@ def test_slow_clients_that_fill_the_server_make_way(serve):
     if SANITIZED:
         most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
-        server, crowd = serve(), 4096
+        server, crowd = serve(), 4096 + 100
     else:
         server, crowd = serve(launcher=(*CAPPED, "--nofile=64")), 100
     with contextlib.ExitStack() as stack:
