@@ -8,6 +8,7 @@
 #include <boost/beast/http/status.hpp>
 #include <fmt/core.h>
 
+#include "engine/value/json.h"
 #include "telemetry/log.h"
 #include "telemetry/metrics.h"
 #include "webhook/channel.h"
@@ -223,7 +224,7 @@ class Worker::Connection final : public Exchange, public std::enable_shared_from
     parked_.reset();
     phase_ = Phase::kReading;
     reserved_ = wanted;
-    request_.body.reserve(length);
+    if (length > 0) request_.body.reserve(length + kJsonPadding);
     parser_->eager(true);
     if (!parser_->expects_continue() || parser_->is_done()) return continue_body();
     output_ = "HTTP/1.1 100 Continue\r\n\r\n";

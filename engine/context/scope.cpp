@@ -20,7 +20,11 @@ const Lookup& Scope::lookup() const {
   return scoped_;
 }
 
-void Scope::bind(std::string_view name, Value value) { bindings_.push_back({name, value}); }
+void Scope::bind(std::string_view name, Value value) {
+  constexpr std::size_t kUsualBindings = 8;  // a loop makes four
+  bindings_.reserve(kUsualBindings);
+  bindings_.push_back({name, value});
+}
 
 void Scope::declare(const LazyVariable& variable) {
   bindings_.push_back({.name = variable.path()[0], .lazy = &variable, .loaded = false});

@@ -68,7 +68,7 @@ Result<bool> Matcher::matches(context::RequestVariables& request, bool without_u
     return fits;
   };
   auto matched = test(match_, "match", without_user);
-  if (matched && !*matched) return false;
+  if (exclude_.filters.empty() || (matched && !*matched)) return matched;
   USHER_TRY(const bool excluded, test(exclude_, "exclude", false));
   return excluded ? false : matched;
 }

@@ -293,12 +293,11 @@ void run_validate_cel(RuleResult& result, Inputs& inputs) {
   run.for_each_parameter([&] { return run.validate(); });
 }
 
-void run_cel_rule(const RuleResult& blank, std::span<const PolicyException* const> exceptions,
+void run_cel_rule(RuleResult result, std::span<const PolicyException* const> exceptions,
                   Inputs& inputs, RuleResults& results) {
-  const RuleType type = blank.rule->type;
+  const RuleType type = result.rule->type;
   if (type == RuleType::kMutate && inputs.request().object.is_null()) return;
-  RuleResult result = blank;
-  if (const std::string& binding = blank.rule->program->cel->binding; !binding.empty())
+  if (const std::string& binding = result.rule->program->cel->binding; !binding.empty())
     result.properties.emplace_back("binding", binding);
   Run run(result, inputs);
   if (!run.excepted(exceptions)) {

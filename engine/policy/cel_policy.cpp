@@ -210,6 +210,8 @@ class Builder {
          .applies_to_existing = in_background && (is_enabled(spec, "generateExisting") ||
                                                   is_enabled(spec, "mutateExisting")),
          .program = std::move(program)});
+    if (Rule& rule = policy_.rules.back(); rule.is_autogen())
+      rule.sieve = match::KindSieve(rule.interests);
     return {};
   }
 

@@ -80,8 +80,8 @@ Value with_template_paths(Value value, std::span<const std::string_view> templat
                                            admission::Inputs& inputs);
 [[nodiscard]] Result<bool> conditions_fit(const Policy& policy, const WebhookConditions& conditions,
                                           admission::Inputs& inputs);
-// For a rule of a CEL kind that matches. Each result is `blank`, filled in.
-void run_cel_rule(const RuleResult& blank, std::span<const PolicyException* const> exceptions,
+// For a rule of a CEL kind that matches. Each result is `result`, filled in.
+void run_cel_rule(RuleResult result, std::span<const PolicyException* const> exceptions,
                   admission::Inputs& inputs, RuleResults& results);
 // For a classic rule's validate.cel.
 void run_validate_cel(RuleResult& result, admission::Inputs& inputs);

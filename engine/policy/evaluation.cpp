@@ -32,16 +32,6 @@ kube::Request with_parent_kind(kube::Request request, const Lookup* lookup, Aren
   return request;
 }
 
-// A quick proof, by first letters, that spares a Pod the matching of most autogen rules.
-bool is_for_other_kinds(const Rule& rule, std::string_view kind) {
-  const auto differs = [kind](const match::Interest& interest) {
-    const std::string& named = interest.kind.kind;
-    return !named.empty() && named[0] != '*' && named[0] != '?' && !kind.starts_with(named[0]);
-  };
-  return rule.is_autogen() && !rule.interests.empty() &&
-         std::ranges::all_of(rule.interests, differs);
-}
-
 Result<bool> rule_matches(const Policy& policy, const Rule& rule, admission::Inputs& inputs) {
   RequestVariables& request = inputs.variables();
   if (!policy.ns.empty() && policy.ns != request.request().ns && !policy.for_json) {
@@ -123,7 +113,7 @@ class Evaluation::Runner {
   void run(const Policy& policy, RuleType type, const Rule* only, RuleResults& results) {
     for (const Rule& rule : policy.rules) {
       if (rule.type != type || (only != nullptr && only != &rule)) continue;
-      if (environment_.trace == nullptr && is_for_other_kinds(rule, variables.request().kind.kind))
+      if (environment_.trace == nullptr && !rule.sieve.lets_through(variables.request().kind.kind))
         continue;
       const Trace::Section section(environment_.trace, rule.name, TraceStep::Kind::kRule);
       const auto matched = rule_matches(policy, rule, inputs);

@@ -73,6 +73,7 @@ Rule read_rule(const Node& spec, const Node& source, std::string author_name) {
 
 void set_interests(Rule& rule, const match::Matcher& matcher) {
   rule.interests = matcher.interests();
+  if (rule.is_autogen()) rule.sieve = match::KindSieve(rule.interests);
   if (rule.source["validate"]["unique"]) {
     // Nothing else can bring a key, so a deletion need not wait for usher.
     for (match::Interest& interest : rule.interests) {

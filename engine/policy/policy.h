@@ -32,6 +32,7 @@ struct Rule {
   RuleType type = RuleType::kValidate;
   Node source;  // as written, or as autogen made it
   std::vector<match::Interest> interests;
+  match::KindSieve sieve;  // spares a Pod the matching of most autogen rules
   // Whether evaluating it can wait for the network.
   bool may_block = false;
   bool skip_background_requests = true;

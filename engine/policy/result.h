@@ -1,4 +1,5 @@
 #pragma once
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -40,7 +41,7 @@ struct RuleResult {
   // that is named and does not exist is an error with `source_missing` set.
   Value target;
   Value patched_target;
-  kube::ApiResource target_resource;
+  std::optional<kube::ApiResource> target_resource;
 
   // For the `properties` of a report: a CEL rule's audit annotations, and its binding.
   std::vector<std::pair<std::string, std::string>> properties;

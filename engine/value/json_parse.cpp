@@ -1,5 +1,7 @@
+#include <bit>
 #include <charconv>
 #include <cstring>
+#include <utility>
 
 #include <fmt/core.h>
 #include <simdjson.h>
@@ -16,17 +18,22 @@ namespace dom = simdjson::dom;
 // only for inputs up to this size.
 constexpr std::size_t kLargestKeptParser = std::size_t{256} << 10;
 
-// Copies simdjson's result into an arena.
+static_assert(kJsonPadding >= simdjson::SIMDJSON_PADDING);
+
+// Copies simdjson's result into an arena. It reads the tape, in the format that simdjson documents:
+// the DOM's iterators decode each word several times, and take twice as long.
 class Converter {
  public:
   // The strings of a document are no longer than its text.
-  Converter(std::size_t text_size, bool unique_keys, Arena& arena)
-      : text_(arena.allocate<char>(text_size + kChunk)), unique_keys_(unique_keys), arena_(arena) {}
+  Converter(const dom::document& document, std::size_t text_size, bool unique_keys, Arena& arena)
+      : strings_(reinterpret_cast<const char*>(document.string_buf.get())),
+        start_{document.tape.get() + 1, arena.allocate<char>(text_size + kChunk)},
+        unique_keys_(unique_keys),
+        arena_(arena) {}
 
-  [[gnu::always_inline]] Value convert(dom::element element) {
-    if (element.is_string()) return Value::string(keep(element.get_string().value_unsafe()));
-    if (element.is_object()) return convert(element.get_object().value_unsafe());
-    return convert_other(element);
+  Value convert() {
+    Cursor at = start_;
+    return value(at);
   }
 
  private:
@@ -34,46 +41,77 @@ class Converter {
   static constexpr std::size_t kChunk = 32;
   static_assert(kChunk <= simdjson::SIMDJSON_PADDING);
 
-  std::string_view keep(std::string_view text) {
-    char* const start = text_;
-    std::memcpy(start, text.begin(), kChunk);
-    if (text.size() > kChunk) std::memcpy(start, text.begin(), text.size());
-    text_ += text.size();
-    return {start, text.size()};
-  }
+  // Calls take and give it by value, so that it stays in registers.
+  struct Cursor {
+    const std::uint64_t* tape;
+    char* text;
+  };
 
-  Value convert(dom::object object) {
-    ObjectBuilder out(arena_, object.size());
-    for (auto at = object.begin(), end = object.end(); at != end; ++at) {
-      const std::string_view key = keep(at.key());
-      out.add(key, convert(at.value()));
+  static char type_of(std::uint64_t word) { return static_cast<char>(word >> 56); }
+  // Of an object or an array. It stops rising at 2^24 - 1.
+  static std::size_t count_of(std::uint64_t word) { return word >> 32 & 0xFF'FFFF; }
+
+  [[gnu::always_inline]] Value value(Cursor& at) {
+    const char type = type_of(at.tape[0]);
+    if (type == '"') return Value::string(string(at));
+    if (type == '{' && type_of(at.tape[1]) == '}') {
+      at.tape += 2;
+      return Value::object();
     }
-    return unique_keys_ ? out.build() : out.build_unique();
+    at = type == '{' ? object(at) : other(at);
+    return made_;
   }
 
-  [[gnu::noinline]] Value convert_other(dom::element element) {
-    switch (element.type()) {
-      case dom::element_type::ARRAY: {
-        const dom::array array = element.get_array().value_unsafe();
-        ArrayBuilder out(arena_, array.size());
-        for (const dom::element item : array) out.push(convert(item));
-        return out.build();
+  [[gnu::always_inline]] std::string_view string(Cursor& at) const {
+    const char* source = strings_ + (*at.tape++ << 8 >> 8);
+    std::uint32_t size = 0;
+    std::memcpy(&size, source, sizeof size);
+    std::memcpy(at.text, source + sizeof size, kChunk);
+    if (size > kChunk) std::memcpy(at.text, source + sizeof size, size);
+    return {std::exchange(at.text, at.text + size), size};
+  }
+
+  // These two leave their value in `made_`.
+  Cursor object(Cursor at) {
+    ObjectBuilder out(arena_, count_of(*at.tape++));
+    while (type_of(*at.tape) != '}') {
+      const std::string_view key = string(at);
+      out.add(key, value(at));
+    }
+    made_ = unique_keys_ ? out.build() : out.build_unique();
+    return {at.tape + 1, at.text};
+  }
+
+  [[gnu::noinline]] Cursor other(Cursor at) {
+    const std::uint64_t word = *at.tape++;
+    switch (type_of(word)) {
+      case '[': {
+        ArrayBuilder out(arena_, count_of(word));
+        while (type_of(*at.tape) != ']') out.push(value(at));
+        made_ = out.build();
+        break;
       }
-      case dom::element_type::INT64:
-        return Value::integer(element.get_int64().value_unsafe());
-      case dom::element_type::UINT64:
-      case dom::element_type::DOUBLE:
-        return Value::real(element.get_double().value_unsafe());
-      case dom::element_type::BOOL:
-        return Value::boolean(element.get_bool().value_unsafe());
+      case 'l':
+        made_ = Value::integer(static_cast<std::int64_t>(*at.tape));
+        break;
+      case 'u':
+        made_ = Value::real(static_cast<double>(*at.tape));
+        break;
+      case 'd':
+        made_ = Value::real(std::bit_cast<double>(*at.tape));
+        break;
       default:
-        return {};
+        made_ = type_of(word) == 'n' ? Value() : Value::boolean(type_of(word) == 't');
+        return at;
     }
+    return {at.tape + 1, at.text};
   }
 
-  char* text_;
+  const char* const strings_;
+  const Cursor start_;
   const bool unique_keys_;
   Arena& arena_;
+  Value made_;
 };
 
 // simdjson refuses an integer past 64 bits, which is how Go writes a double such as 1e20. This
@@ -100,40 +138,53 @@ std::string respell_huge_integers(std::string_view text) {
   return out;
 }
 
-Result<Value> parse_with(dom::parser& parser, std::string_view text, bool unique_keys,
-                         Arena& arena) {
+struct Parser {
+  dom::parser parser;
+  dom::document document;
+};
+
+struct Input {
+  std::string_view text;
+  bool unique_keys = false;
+  bool padded = false;
+};
+
+Result<Value> parse_with(Parser& state, const Input& input, Arena& arena) {
+  auto& [parser, document] = state;
+  const std::string_view text = input.text;
   if (parser.max_depth() != kMaxDepth && parser.allocate(text.size(), kMaxDepth) != 0) {
     return fail("out of memory while reading JSON");
   }
-  dom::element root;
-  auto error = parser.parse(text.begin(), text.size()).get(root);
-  if (error == simdjson::NUMBER_ERROR) error = parser.parse(respell_huge_integers(text)).get(root);
+  auto error =
+      parser.parse_into_document(document, text.begin(), text.size(), !input.padded).error();
+  if (error == simdjson::NUMBER_ERROR)
+    error = parser.parse_into_document(document, respell_huge_integers(text)).error();
   if (error == simdjson::DEPTH_ERROR) {
     return fail(fmt::format("invalid JSON: nested more than {} deep", kMaxDepth));
   }
   if (error != simdjson::SUCCESS) {
     return fail(fmt::format("invalid JSON: {}", simdjson::error_message(error)));
   }
-  return Converter(text.size(), unique_keys, arena).convert(root);
+  return Converter(document, text.size(), input.unique_keys, arena).convert();
 }
 
-Result<Value> parse(std::string_view text, bool unique_keys, Arena& arena) {
-  if (text.empty()) return fail("invalid JSON: the text is empty");
-  arena.charge(text.size() / 16);
-  if (text.size() > kLargestKeptParser) {
-    dom::parser parser;
-    return parse_with(parser, text, unique_keys, arena);
+Result<Value> parse(const Input& input, Arena& arena) {
+  if (input.text.empty()) return fail("invalid JSON: the text is empty");
+  arena.charge(input.text.size() / 16);
+  if (input.text.size() > kLargestKeptParser) {
+    Parser parser;
+    return parse_with(parser, input, arena);
   }
-  thread_local dom::parser kept;
-  return parse_with(kept, text, unique_keys, arena);
+  thread_local Parser kept;
+  return parse_with(kept, input, arena);
 }
 
 }  // namespace
 
-Result<Value> parse_json(std::string_view text, Arena& arena) { return parse(text, false, arena); }
+Result<Value> parse_json(std::string_view text, Arena& arena) { return parse({text}, arena); }
 
-Result<Value> parse_api_json(std::string_view text, Arena& arena) {
-  return parse(text, true, arena);
+Result<Value> parse_api_json(std::string_view text, Arena& arena, std::size_t spare) {
+  return parse({.text = text, .unique_keys = true, .padded = spare >= kJsonPadding}, arena);
 }
 
 }  // namespace usher

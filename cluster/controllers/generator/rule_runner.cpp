@@ -179,7 +179,7 @@ Attempt<> RuleRunner::mutate(const RulePlan& rule, const Occasion& occasion,
                                  ObjectKey::of(result.patched_target).describe()));
     }
     if (occasion.request["byUsher"].as_bool()) USHER_CHECK(term_.brake.pass(key));
-    USHER_CHECK(term_.writer.store_mutation(result.target_resource, result.patched_target));
+    USHER_CHECK(term_.writer.store_mutation(*result.target_resource, result.patched_target));
     progress.mutated.insert(key);
     term_.report_success(rule, result.target);
     return {};

@@ -17,9 +17,21 @@ TEST_CASE("JSON is read exactly") {
       {R"({"a": 1, "b": 2, "a": 3})", R"({"a":3,"b":2})"},
       {"[9223372036854775807, -9223372036854775808]", "[9223372036854775807,-9223372036854775808]"},
       {"[100000000000000000000, 1.5e3, -0.25]", "[100000000000000000000,1500,-0.25]"},
+      {"[18446744073709551615, {}, [], [[]], {\"a\": {}}]",
+       R"([18446744073709552000,{},[],[[]],{"a":{}}])"},
+      // The bits of these numbers spell the marks that end an object and an array in simdjson.
+      {R"([{"a": 9007199254740992000}, 6701356245527298048])",
+       R"([{"a":9007199254740992000},6701356245527298048])"},
   }));
   Arena arena;
   CHECK(to_json(must(parse_json(text, arena))) == want);
+}
+
+TEST_CASE("the spare bytes after JSON are no part of it") {
+  const std::string_view text = GENERATE("7", "true", R"("a")", R"({"a":[1]})");
+  const std::string room = std::string(text) + std::string(kJsonPadding, GENERATE('1', '"', 'e'));
+  Arena arena;
+  CHECK(to_json(must(parse_api_json({room.data(), text.size()}, arena, kJsonPadding))) == text);
 }
 
 TEST_CASE("what is not one JSON value is refused") {
