@@ -42,9 +42,10 @@ const std::map<std::string_view, std::vector<Function>>& table() {
   static const auto functions = [] {
     std::map<std::string_view, std::vector<Function>> all;
     for (const auto specs :
-         {operator_functions(), conversion_functions(), text_functions(), list_functions(),
-          math_functions(), time_functions(), network_functions(), kube_functions(),
-          data_functions(), cluster_functions()}) {
+         {operator_functions(), conversion_functions(), text_functions(), regex_functions(),
+          list_functions(), math_functions(), time_functions(), network_functions(),
+          url_functions(), kube_functions(), format_functions(), data_functions(),
+          cluster_functions()}) {
       for (const FunctionSpec& spec : specs) all[spec.name].push_back(prepare(spec));
     }
     return all;

@@ -54,11 +54,14 @@ struct FunctionSpec {
 std::span<const FunctionSpec> operator_functions();
 std::span<const FunctionSpec> conversion_functions();
 std::span<const FunctionSpec> text_functions();
+std::span<const FunctionSpec> regex_functions();
 std::span<const FunctionSpec> list_functions();
 std::span<const FunctionSpec> math_functions();
 std::span<const FunctionSpec> time_functions();
 std::span<const FunctionSpec> network_functions();
+std::span<const FunctionSpec> url_functions();
 std::span<const FunctionSpec> kube_functions();
+std::span<const FunctionSpec> format_functions();
 std::span<const FunctionSpec> data_functions();
 std::span<const FunctionSpec> cluster_functions();
 

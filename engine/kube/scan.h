@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <string_view>
 
-// What the parsers of this folder share.
+// What hand-written parsers share.
 namespace usher::kube {
 
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }

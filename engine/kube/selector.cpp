@@ -1,31 +1,12 @@
 #include "engine/kube/selector.h"
 
+#include "engine/kube/names.h"
 #include "engine/kube/scan.h"
 #include "engine/kube/wildcard.h"
 #include "engine/value/text.h"
 
 namespace usher::kube {
 namespace {
-
-bool is_label_value(std::string_view text) {
-  if (text.empty()) return true;
-  if (text.size() > 63 || !is_alnum(text.front()) || !is_alnum(text.back())) return false;
-  take_while(text, [](char c) { return is_alnum(c) || c == '-' || c == '_' || c == '.'; });
-  return text.empty();
-}
-
-bool is_label_key(std::string_view text) {
-  if (const std::size_t slash = text.find('/'); slash != std::string_view::npos) {
-    std::string_view prefix = text.substr(0, slash);
-    do {
-      const auto label = take_while(prefix, [](char c) { return is_lower_alnum(c) || c == '-'; });
-      if (label.empty() || label.front() == '-' || label.back() == '-') return false;
-    } while (take(prefix, '.'));
-    if (!prefix.empty() || slash > 253) return false;
-    text.remove_prefix(slash + 1);
-  }
-  return !text.empty() && is_label_value(text);
-}
 
 void skip_spaces(std::string_view& text) {
   take_while(text, [](char c) { return c == ' ' || c == '\t'; });

@@ -1,0 +1,83 @@
+// Regular expressions.
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "engine/cel/function.h"
+#include "engine/kube/scan.h"
+
+namespace usher::cel {
+namespace {
+
+// Gives `Use` the call's second argument as a regular expression.
+template <Val (*Use)(const Call&, const jmespath::Regex&)>
+Val with_regex(const Call& call) {
+  if (call.expr.regex) return Use(call, *call.expr.regex);
+  call.arena.charge(256 + call[1].size() * 16);
+  const auto regex = jmespath::Regex::compile(call.text(1));
+  if (!regex) return call.error(regex.error().message);
+  call.arena.charge((*regex)->size() * 8);
+  return Use(call, **regex);
+}
+
+Val list_of(const std::vector<std::string_view>& texts, Arena& arena) {
+  ListBuilder items(arena, texts.size());
+  for (const std::string_view text : texts) items.push(Val::text(text));
+  return items.build();
+}
+
+Val matches(const Call& call, const jmespath::Regex& regex) {
+  return Val::boolean(regex.found_in(call.text(0), call.arena));
+}
+
+Val find_first(const Call& call, const jmespath::Regex& regex) {
+  const auto found = regex.find_all(call.text(0), 0, 1, call.arena);
+  return Val::text(found.empty() ? "" : found.front());
+}
+
+Val find_all(const Call& call, const jmespath::Regex& regex) {
+  const auto limit = static_cast<std::size_t>(std::max<std::int64_t>(call.int_or(2, -1), -1));
+  return list_of(regex.find_all(call.text(0), 0, limit, call.arena), call.arena);
+}
+
+template <bool All>
+Val extract(const Call& call, const jmespath::Regex& regex) {
+  if (regex.groups() > 1) return call.error("regular expression has more than one capturing group");
+  auto found = regex.find_all(call.text(0), regex.groups(), All ? SIZE_MAX : 1, call.arena);
+  if (regex.groups() == 1) std::erase(found, "");
+  if (All) return list_of(found, call.arena);
+  return found.empty() ? Val::none() : Val::text(found.front()).wrapped();
+}
+
+// In the replacement \1 stands for a group, and \\ for a backslash.
+Val replace_matches(const Call& call, const jmespath::Regex& regex) {
+  std::string replacement;
+  for (std::string_view rest = call.text(2); !rest.empty(); rest.remove_prefix(1)) {
+    if (!kube::take(rest, '\\')) {
+      replacement.append(rest[0] == '$' ? 2 : 1, rest[0]);
+    } else if (rest.starts_with('\\')) {
+      replacement += '\\';
+    } else if (!rest.empty() && kube::is_digit(rest[0]) && rest[0] - '0' <= regex.groups()) {
+      replacement += fmt::format("${{{}}}", rest[0]);
+    } else {
+      return call.error("invalid replacement string: a backslash must name a group");
+    }
+  }
+  return call.string(regex.replace_all(call.text(0), replacement, true, call.arena));
+}
+
+constexpr FunctionSpec kFunctions[] = {
+    {"matches", "string, pattern", "bool", with_regex<matches>},
+    {".matches", "string, pattern", "bool", with_regex<matches>},
+    {".find", "string, pattern", "string", with_regex<find_first>},
+    {".findAll", "string, pattern, int?", "list", with_regex<find_all>},
+    {"regex.extract", "string, pattern", "optional", with_regex<extract<false>>, kKyverno},
+    {"regex.extractAll", "string, pattern", "list", with_regex<extract<true>>, kKyverno},
+    {"regex.replace", "string, pattern, string", "string", with_regex<replace_matches>, kKyverno},
+};
+
+}  // namespace
+
+std::span<const FunctionSpec> regex_functions() { return kFunctions; }
+
+}  // namespace usher::cel
