@@ -1,9 +1,6 @@
 // Kyverno's small libraries: images, users, hashes, JSON and YAML, certificates, random text.
 #include <algorithm>
 
-#include <fmt/core.h>
-#include <openssl/evp.h>
-
 #include "engine/cel/function.h"
 #include "engine/kube/image.h"
 #include "engine/value/json.h"
@@ -46,17 +43,6 @@ Val parse_service_account(const Call& call) {
                              call.arena));
 }
 
-template <const EVP_MD* (*Algorithm)()>
-Val hash(const Call& call) {
-  unsigned char digest[EVP_MAX_MD_SIZE];
-  unsigned size = 0;
-  if (EVP_Digest(call.text(0).begin(), call[0].size(), digest, &size, Algorithm(), nullptr) != 1)
-    return call.error("this hash is not available");
-  std::string hex;
-  for (unsigned i = 0; i < size; ++i) hex += fmt::format("{:02x}", digest[i]);
-  return call.string(hex);
-}
-
 // Go's JSON reader makes every number a double, and policies compute with them so.
 Value with_doubles(Value value, Arena& arena) {
   if (value.is_int()) return Value::real(value.as_double());
@@ -84,18 +70,22 @@ Val read_yaml(const Call& call) {
   return Val::of(deep_copy(documents->front().value(), call.arena));
 }
 
-Val through(const jmespath::Query& query, std::string_view argument, const Call& call) {
-  return call.from(query.evaluate(Value::string(argument), call.arena, call.world.ambient));
+constexpr char kMd5[] = "md5(@)";
+constexpr char kSha1[] = "sha1(@)";
+constexpr char kSha256[] = "sha256(@)";
+constexpr char kCertificate[] = "x509_decode(@)";
+constexpr char kRandom[] = "random(@)";
+
+// For a function of one string that JMESPath has too.
+template <const char* Text>
+Val as_in_jmespath(const Call& call) {
+  static const jmespath::Query query = jmespath::Query::compile({Text}).value();
+  return call.from(query.evaluate(Value::string(call.text(0)), call.arena, call.world.ambient));
 }
 
 Val random_text(const Call& call) {
-  static const jmespath::Query query = jmespath::Query::compile({"random(@)"}).value();
-  return through(query, call.args.empty() ? "[0-9a-z]{8}" : call.text(0), call);
-}
-
-Val decode_certificate(const Call& call) {
-  static const jmespath::Query query = jmespath::Query::compile({"x509_decode(@)"}).value();
-  return through(query, call.text(0), call);
+  const Val pattern = call.args.empty() ? Val::text("[0-9a-z]{8}") : call[0];
+  return as_in_jmespath<kRandom>({{&pattern, 1}, call.world, call.arena, call.expr});
 }
 
 // Of a repeated key the last value wins.
@@ -129,12 +119,12 @@ constexpr FunctionSpec kFunctions[] = {
     {".containsDigest", "image", "bool",
      [](const Call& call) { return Val::boolean(contains(call.text(0), "@")); }, kKyverno},
     {"parseServiceAccount", "string", "map", parse_service_account, kKyverno},
-    {"md5", "string", "string", hash<EVP_md5>, kKyverno},
-    {"sha1", "string", "string", hash<EVP_sha1>, kKyverno},
-    {"sha256", "string", "string", hash<EVP_sha256>, kKyverno},
+    {"md5", "string", "string", as_in_jmespath<kMd5>, kKyverno},
+    {"sha1", "string", "string", as_in_jmespath<kSha1>, kKyverno},
+    {"sha256", "string", "string", as_in_jmespath<kSha256>, kKyverno},
     {"json.unmarshal", "string", "dyn", read_json, kKyverno},
     {"yaml.parse", "string", "dyn", read_yaml, kKyverno},
-    {"x509.decode", "string", "map", decode_certificate, kKyverno},
+    {"x509.decode", "string", "map", as_in_jmespath<kCertificate>, kKyverno},
     {"listObjToMap", "list, list, string, string", "map", lists_to_map, kKyverno},
     {"random", "string?", "string", random_text, kChance},
 };

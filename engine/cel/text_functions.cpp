@@ -10,6 +10,8 @@
 namespace usher::cel {
 namespace {
 
+using jmespath::find_text;
+
 constexpr std::size_t kNowhere = std::string_view::npos;
 
 std::int64_t length_of(std::string_view text) {
@@ -27,15 +29,6 @@ std::size_t byte_of(std::string_view text, std::int64_t index) {
   std::size_t byte = 0;
   for (; index > 0 && byte < text.size(); --index) byte += first_character_size(text.substr(byte));
   return index == 0 ? byte : kNowhere;
-}
-
-// In linear time, whatever the two hold.
-std::size_t find_from(std::string_view text, std::string_view part, std::size_t from = 0) {
-  if (part.empty()) return from;
-  if (text.size() < from + part.size()) return kNowhere;
-  const void* found = memmem(text.data() + from, text.size() - from, part.data(), part.size());
-  return found == nullptr ? kNowhere
-                          : static_cast<std::size_t>(static_cast<const char*>(found) - text.data());
 }
 
 Val out_of_range(const Call& call, std::int64_t index) {
@@ -61,7 +54,7 @@ Val char_at(const Call& call) {
 Val first_index(const Call& call) {
   const std::size_t from = byte_of(call.text(0), call.int_or(2, 0));
   if (from == kNowhere) return out_of_range(call, call.int_or(2, 0));
-  return position(call.text(0), find_from(call.text(0), call.text(1), from));
+  return position(call.text(0), find_text(call.text(0), call.text(1), from));
 }
 
 Val last_index(const Call& call) {
@@ -100,7 +93,7 @@ Val replace(const Call& call) {
   const std::string_view old = call.text(1);
   std::string out;
   for (std::int64_t left = call.int_or(3, -1); left != 0; left -= left > 0 ? 1 : 0) {
-    const std::size_t at = find_from(rest, old);
+    const std::size_t at = find_text(rest, old);
     if (at == kNowhere) break;
     call.arena.charge();
     call.arena.charge_bytes(call[2].size());
@@ -122,7 +115,7 @@ Val split_text(const Call& call) {
   if (left == 0 || (rest.empty() && separator.empty())) return parts.build();
   for (; left != 1; left -= left > 0 ? 1 : 0) {
     const std::size_t at =
-        separator.empty() ? first_character_size(rest) : find_from(rest, separator);
+        separator.empty() ? first_character_size(rest) : find_text(rest, separator);
     if (at >= rest.size()) break;
     parts.push(Val::text(rest.substr(0, at)));
     rest.remove_prefix(at + separator.size());
@@ -192,7 +185,7 @@ constexpr FunctionSpec kFunctions[] = {
     {".size", "string|bytes|list|map", "int", size},
     {".contains", "string, string", "bool",
      [](const Call& call) {
-       return Val::boolean(find_from(call.text(0), call.text(1)) != kNowhere);
+       return Val::boolean(find_text(call.text(0), call.text(1)) != kNowhere);
      }},
     {".startsWith", "string, string", "bool",
      [](const Call& call) { return Val::boolean(call.text(0).starts_with(call.text(1))); }},

@@ -176,14 +176,6 @@ std::string_view spelling(Value scalar, Arena& arena) {
   return scalar.is_string() ? scalar.as_string() : arena.copy(to_json(scalar));
 }
 
-std::size_t find_text(std::string_view text, std::string_view part) {
-  if (part.empty()) return 0;
-  if (part.size() > text.size()) return std::string_view::npos;
-  const auto* found =
-      static_cast<const char*>(memmem(text.data(), text.size(), part.data(), part.size()));
-  return found == nullptr ? std::string_view::npos : static_cast<std::size_t>(found - text.data());
-}
-
 std::vector<std::string_view> characters(std::string_view text, Arena& arena) {
   arena.charge(text.size() / 8);
   arena.charge_bytes(text.size() * sizeof(std::string_view));

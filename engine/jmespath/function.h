@@ -86,8 +86,6 @@ bool equal(Value a, Value b, Arena& arena);
 [[nodiscard]] Answer calculate(Op op, Value a, Value b);
 // A string as it is, and any other scalar as JSON.
 std::string_view spelling(Value scalar, Arena& arena);
-// Where `part` first stands in `text`, or npos. Takes linear time whatever they hold.
-std::size_t find_text(std::string_view text, std::string_view part);
 // Each character of `text`; a stray byte counts as one.
 std::vector<std::string_view> characters(std::string_view text, Arena& arena);
 

@@ -4,6 +4,7 @@
 
 #include <openssl/evp.h>
 
+#include "engine/jmespath/find_text.h"
 #include "engine/jmespath/function.h"
 #include "engine/jmespath/letter_case.h"
 #include "engine/jmespath/regex.h"

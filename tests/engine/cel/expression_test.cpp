@@ -51,6 +51,7 @@ TEST_CASE("the libraries beyond the specification") {
        R"({"Name":"web","Namespace":"shop"})"},
       {"md5('a')", R"("0cc175b9c0f1b6a831c399e269772661")"},
       {"[json.unmarshal('{\"a\": 1}').a + 0.5, yaml.parse('a: [b]').a[0]]", R"([1.5,"b"])"},
+      {"[size(sha1('')), size(sha256('')), size(random())]", "[40,64,8]"},
       {"listObjToMap([{'k': 'a'}], [{'v': 1}], 'k', 'v')", R"({"a":1})"},
       {"random('[a-c]{5}').matches('^[a-c]{5}$')", "true"},
       {"math.round(10.125, 2)", "10.13"},
