@@ -1,6 +1,4 @@
 // Regular expressions.
-#include <algorithm>
-
 #include <fmt/core.h>
 
 #include "engine/cel/function.h"
@@ -20,6 +18,12 @@ Val with_regex(const Call& call) {
   return Use(call, **regex);
 }
 
+// A count of matches that is negative, or left out, means all of them.
+std::size_t limit_at(const Call& call, std::size_t index) {
+  const std::int64_t count = call.int_or(index, -1);
+  return count < 0 ? SIZE_MAX : static_cast<std::size_t>(count);
+}
+
 Val list_of(const std::vector<std::string_view>& texts, Arena& arena) {
   ListBuilder items(arena, texts.size());
   for (const std::string_view text : texts) items.push(Val::text(text));
@@ -36,8 +40,7 @@ Val find_first(const Call& call, const jmespath::Regex& regex) {
 }
 
 Val find_all(const Call& call, const jmespath::Regex& regex) {
-  const auto limit = static_cast<std::size_t>(std::max<std::int64_t>(call.int_or(2, -1), -1));
-  return list_of(regex.find_all(call.text(0), 0, limit, call.arena), call.arena);
+  return list_of(regex.find_all(call.text(0), 0, limit_at(call, 2), call.arena), call.arena);
 }
 
 template <bool All>
@@ -63,7 +66,7 @@ Val replace_matches(const Call& call, const jmespath::Regex& regex) {
       return call.error("invalid replacement string: a backslash must name a group");
     }
   }
-  return call.string(regex.replace_all(call.text(0), replacement, true, call.arena));
+  return call.string(regex.replace(call.text(0), replacement, true, limit_at(call, 3), call.arena));
 }
 
 constexpr FunctionSpec kFunctions[] = {
@@ -73,7 +76,8 @@ constexpr FunctionSpec kFunctions[] = {
     {".findAll", "string, pattern, int?", "list", with_regex<find_all>},
     {"regex.extract", "string, pattern", "optional", with_regex<extract<false>>, kKyverno},
     {"regex.extractAll", "string, pattern", "list", with_regex<extract<true>>, kKyverno},
-    {"regex.replace", "string, pattern, string", "string", with_regex<replace_matches>, kKyverno},
+    {"regex.replace", "string, pattern, string, int?", "string", with_regex<replace_matches>,
+     kKyverno},
 };
 
 }  // namespace

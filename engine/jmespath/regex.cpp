@@ -44,6 +44,31 @@ std::vector<Piece> parse_replacement(std::string_view text, const RE2& program) 
   return pieces;
 }
 
+// Calls `visit` for each of the first `limit` matches, with its groups up to `last_group`.
+template <class Visit>
+void for_each_match(const RE2& program, std::string_view text, int last_group, std::size_t limit,
+                    Arena& arena, Visit visit) {
+  if (text.empty()) text = "";  // offsets are taken from its address
+  std::vector<re2::StringPiece> groups(static_cast<std::size_t>(last_group) + 1);
+  std::size_t last_end = std::string_view::npos;
+  for (std::size_t from = 0; from <= text.size() && limit > 0;) {
+    // One search may read all that is left, so let the budget look at the time often.
+    arena.charge(8 + (text.size() - from) / 4096);
+    if (!program.Match({text.data(), text.size()}, from, text.size(), RE2::UNANCHORED,
+                       groups.data(), last_group + 1))
+      return;
+    const auto start = static_cast<std::size_t>(groups[0].data() - text.data());
+    const std::size_t end = start + groups[0].size();
+    // An empty match that touches the match before it does not count.
+    if (end != last_end) {
+      visit(start, groups);
+      --limit;
+    }
+    last_end = end;
+    from = std::max(end, from + std::max<std::size_t>(utf8_sequence_length(text.substr(from)), 1));
+  }
+}
+
 }  // namespace
 
 Regex::Regex(std::unique_ptr<const re2::RE2> program) : program_(std::move(program)) {}
@@ -54,7 +79,7 @@ Result<std::shared_ptr<const Regex>> Regex::compile(std::string_view pattern) {
   auto program = std::make_unique<const RE2>(std::string(pattern), RE2::Quiet);
   // Go also spells a named group as (?<name>...), which older versions of RE2 do not.
   if (program->error_code() == RE2::ErrorBadPerlOp)
-    program = std::make_unique<const RE2>(usher::replace_all(pattern, "(?<", "(?P<"), RE2::Quiet);
+    program = std::make_unique<const RE2>(replace_all(pattern, "(?<", "(?P<"), RE2::Quiet);
   if (!program->ok()) return fail("invalid regular expression: " + program->error());
   return std::make_shared<const Regex>(std::move(program));
 }
@@ -75,64 +100,39 @@ int Regex::groups() const { return program_->NumberOfCapturingGroups(); }
 std::vector<std::string_view> Regex::find_all(std::string_view text, int group, std::size_t limit,
                                               Arena& arena) const {
   charge_scan(text, arena);
-  if (text.empty()) text = "";  // offsets are taken from its address
-  std::vector<re2::StringPiece> parts(static_cast<std::size_t>(group) + 1);
   std::vector<std::string_view> found;
-  std::size_t last_end = std::string_view::npos;
-  for (std::size_t from = 0; from <= text.size() && found.size() < limit;) {
-    arena.charge(8 + (text.size() - from) / 4096);
-    if (!program_->Match({text.data(), text.size()}, from, text.size(), RE2::UNANCHORED,
-                         parts.data(), group + 1))
-      break;
-    const auto end = static_cast<std::size_t>(parts[0].data() - text.data()) + parts[0].size();
-    // An empty match that touches the match before it does not count.
-    if (end != last_end) found.emplace_back(parts.back().data(), parts.back().size());
-    last_end = end;
-    from = std::max(
-        end, from + std::max<std::size_t>(
-                        from < text.size() ? utf8_sequence_length(text.substr(from)) : 0, 1));
-  }
+  for_each_match(*program_, text, group, limit, arena, [&](std::size_t, const auto& groups) {
+    found.emplace_back(groups.back().data(), groups.back().size());
+  });
   return found;
 }
 
-std::string Regex::replace_all(std::string_view text, std::string_view replacement, bool expand,
-                               Arena& arena) const {
+std::string Regex::replace(std::string_view text, std::string_view replacement, bool expand,
+                           std::size_t limit, Arena& arena) const {
   charge_scan(text, arena);
   const std::vector<Piece> pieces =
       expand ? parse_replacement(replacement, *program_) : std::vector<Piece>{{replacement}};
-  int wanted = 1;
-  for (const Piece& piece : pieces) wanted = std::max(wanted, piece.group + 1);
-  std::vector<re2::StringPiece> groups(static_cast<std::size_t>(wanted));
+  int last_group = 0;
+  for (const Piece& piece : pieces) last_group = std::max(last_group, piece.group);
 
-  if (text.empty()) text = "";  // offsets are taken from its address
   std::string out;
   const auto put = [&](std::string_view part) {
     arena.charge_bytes(part.size());
     out += part;
   };
   std::size_t copied = 0;
-  for (std::size_t from = 0; from <= text.size();) {
-    // One search may read all that is left, so let the budget look at the time often.
-    arena.charge(8 + pieces.size() + (text.size() - from) / 4096);
-    if (!program_->Match({text.data(), text.size()}, from, text.size(), RE2::UNANCHORED,
-                         groups.data(), wanted))
-      break;
-    const auto start = static_cast<std::size_t>(groups[0].data() - text.data());
-    const std::size_t end = start + groups[0].size();
+  const auto substitute = [&](std::size_t start, const std::vector<re2::StringPiece>& groups) {
+    arena.charge(pieces.size());
     put(text.substr(copied, start - copied));
-    // An empty match that touches the match before it is not replaced.
-    if (end > copied || start == 0) {
-      for (const Piece& piece : pieces) {
-        put(piece.text);
-        if (piece.group < 0) continue;
-        const re2::StringPiece& group = groups[static_cast<std::size_t>(piece.group)];
-        put({group.data(), group.size()});
-      }
+    for (const Piece& piece : pieces) {
+      put(piece.text);
+      if (piece.group < 0) continue;
+      const re2::StringPiece& group = groups[static_cast<std::size_t>(piece.group)];
+      put({group.data(), group.size()});
     }
-    copied = end;
-    const std::size_t width = from < text.size() ? utf8_sequence_length(text.substr(from)) : 0;
-    from = std::max(end, from + std::max<std::size_t>(width, 1));
-  }
+    copied = start + groups[0].size();
+  };
+  for_each_match(*program_, text, last_group, limit, arena, substitute);
   put(text.substr(copied));
   return out;
 }

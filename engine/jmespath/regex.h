@@ -25,9 +25,10 @@ class Regex {
   std::vector<std::string_view> find_all(std::string_view text, int group, std::size_t limit,
                                          Arena& arena) const;
   int groups() const;
-  // With `expand`, $1, ${1}, $name and ${name} in `replacement` stand for groups, and $$ for $.
-  std::string replace_all(std::string_view text, std::string_view replacement, bool expand,
-                          Arena& arena) const;
+  // Replaces the first `limit` matches. With `expand`, $1, ${1}, $name and ${name} in
+  // `replacement` stand for groups, and $$ for $.
+  std::string replace(std::string_view text, std::string_view replacement, bool expand,
+                      std::size_t limit, Arena& arena) const;
   // Roughly the steps that compiling took.
   std::size_t size() const;
 

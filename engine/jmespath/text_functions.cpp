@@ -183,8 +183,9 @@ template <bool kExpand>
 Answer regex_replace(const Call& call) {
   std::shared_ptr<const Regex> own;
   USHER_TRY(const Regex* regex, regex_of(call, own));
-  return call.string(regex->replace_all(spelling(call.args[1], call.arena),
-                                        spelling(call.args[2], call.arena), kExpand, call.arena));
+  return call.string(regex->replace(spelling(call.args[1], call.arena),
+                                    spelling(call.args[2], call.arena), kExpand, SIZE_MAX,
+                                    call.arena));
 }
 
 Answer encode(const Call& call) { return call.string(base64_encode(call.text(0))); }
