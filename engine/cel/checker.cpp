@@ -367,8 +367,15 @@ class Checker {
     USHER_CHECK(allow(expr, shown, first.library));
     if (first.pattern >= expr.args.size() || expr.args[first.pattern].op != Op::kConstant)
       return {};
-    const Expr& pattern = expr.args[first.pattern];
+    return plan_regex(expr, expr.args[first.pattern]);
+  }
+
+  // These take memory that no budget sees, so past a limit they are compiled when they are reached.
+  Result<void> plan_regex(Expr& expr, const Expr& pattern) {
+    constexpr std::size_t kMostPlanned = std::size_t{1} << 20;
+    if (planned_ >= kMostPlanned) return {};
     auto regex = jmespath::Regex::compile(pattern.constant.as_text());
+    planned_ += regex ? (*regex)->size() : kMostPlanned / 16;
     if (!regex) return error(pattern, regex.error().message);
     expr.regex = *std::move(regex);
     return {};
@@ -395,7 +402,8 @@ class Checker {
   Expression::Tree& tree_;
   const Declarations& declared_;
   std::vector<Local> locals_;
-  std::string named_path_;  // of what resolve_name() last found
+  std::size_t planned_ = 0;  // the size of the regular expressions that have been compiled
+  std::string named_path_;   // of what resolve_name() last found
 };
 
 }  // namespace

@@ -11,11 +11,8 @@ namespace {
 template <Val (*Use)(const Call&, const jmespath::Regex&)>
 Val with_regex(const Call& call) {
   if (call.expr.regex) return Use(call, *call.expr.regex);
-  call.arena.charge(256 + call[1].size() * 16);
-  const auto regex = jmespath::Regex::compile(call.text(1));
-  if (!regex) return call.error(regex.error().message);
-  call.arena.charge((*regex)->size() * 8);
-  return Use(call, **regex);
+  const auto regex = jmespath::Regex::compile(call.text(1), call.arena);
+  return regex ? Use(call, **regex) : call.error(regex.error().message);
 }
 
 // A count of matches that is negative, or left out, means all of them.

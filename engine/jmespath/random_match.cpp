@@ -91,8 +91,7 @@ class Reader {
 
   // What a class matches of printable ASCII and of the other characters that it names.
   Result<Piece> one_of(std::string_view set) {
-    USHER_TRY(const auto regex, Regex::compile("^" + std::string(set) + "$"));
-    arena_.charge(256 + regex->size() * 4);
+    USHER_TRY(const auto regex, Regex::compile("^" + std::string(set) + "$", arena_));
     std::string offered;
     for (char c = ' '; c <= '~'; ++c) offered += c;
     for (const std::string_view named : characters(set, arena_)) {
@@ -162,7 +161,7 @@ Answer random_match(const Call& call) {
   const std::string_view pattern = call.text(0);
   if (pattern.empty()) return fail("no pattern provided");
   if (pattern.size() > kLongestPattern) return fail("the pattern is too long");
-  USHER_CHECK(Regex::compile(pattern));
+  USHER_CHECK(Regex::compile(pattern, call.arena));
   USHER_TRY(const Piece whole, Reader(pattern, call.arena).alternatives(0));
   std::string out;
   write(whole, call, out);

@@ -84,6 +84,15 @@ Result<std::shared_ptr<const Regex>> Regex::compile(std::string_view pattern) {
   return std::make_shared<const Regex>(std::move(program));
 }
 
+Result<std::shared_ptr<const Regex>> Regex::compile(std::string_view pattern, Arena& arena) {
+  // A short pattern may fail only after it has filled all the memory that RE2 allows it.
+  constexpr std::size_t kFailure = 20'000;
+  arena.charge(64 + pattern.size() * 4);
+  auto regex = compile(pattern);
+  arena.charge(regex ? (*regex)->size() * 4 : kFailure);
+  return regex;
+}
+
 std::size_t Regex::size() const { return static_cast<std::size_t>(program_->ProgramSize()); }
 
 void Regex::charge_scan(std::string_view text, Arena& arena) const {

@@ -17,6 +17,9 @@ namespace usher::jmespath {
 class Regex {
  public:
   [[nodiscard]] static Result<std::shared_ptr<const Regex>> compile(std::string_view pattern);
+  // The same, paid for: for a pattern that is known only during an evaluation.
+  [[nodiscard]] static Result<std::shared_ptr<const Regex>> compile(std::string_view pattern,
+                                                                    Arena& arena);
   explicit Regex(std::unique_ptr<const re2::RE2> program);
   ~Regex();
 
@@ -29,7 +32,7 @@ class Regex {
   // `replacement` stand for groups, and $$ for $.
   std::string replace(std::string_view text, std::string_view replacement, bool expand,
                       std::size_t limit, Arena& arena) const;
-  // Roughly the steps that compiling took.
+  // The number of instructions in the compiled form.
   std::size_t size() const;
 
  private:

@@ -167,9 +167,7 @@ Answer pattern_match(const Call& call) {
 // The planned one, or else one that `own` keeps.
 Result<const Regex*> regex_of(const Call& call, std::shared_ptr<const Regex>& own) {
   if (call.expr.regex) return call.expr.regex.get();
-  call.arena.charge(64 + call.text(0).size() * 4);
-  USHER_TRY(own, Regex::compile(call.text(0)));
-  call.arena.charge(own->size() * 4);
+  USHER_TRY(own, Regex::compile(call.text(0), call.arena));
   return own.get();
 }
 
