@@ -87,8 +87,9 @@ Val url_part(const Call& call) {
 }
 
 Val escaped_path(const Call& call) {
+  const std::string_view path = parse_url(call.text(0))->path;
   std::string out;
-  for (const char c : parse_url(call.text(0))->path) {
+  for (const char c : path) {
     const bool plain = (c & 0x80) == 0 && made_of({&c, 1}, "-_.~!$&'()*+,;=:@[]%/");
     out += plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
   }

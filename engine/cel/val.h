@@ -85,7 +85,7 @@ class Val {
   static Val list(std::span<const Val> items) { return {Kind::kList, items.data(), items.size()}; }
   static Val map(std::span<const Entry> entries);
   static Val record(Kind kind, Value object) {
-    Val val = of(object);
+    Val val = of(object.is_object() ? object : Value::object());
     val.kind_ = kind;
     return val;
   }
