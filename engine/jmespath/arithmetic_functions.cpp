@@ -81,9 +81,8 @@ __int128 last_digit_worth(std::string_view text) {
     const std::size_t unit_digits = 3 * (std::string_view("KMGTPE").find(text[0]) + 1);
     return places == 0 && digits + unit_digits < 15 ? kBillion : 1;
   }
-  __int128 worth = unit.nanos;
-  for (std::size_t i = 0; i < places && worth > 1; ++i) worth /= 10;
-  return std::min<__int128>(worth, kBillion);
+  const std::string digit = places == 0 ? "1" : "0." + std::string(places - 1, '0') + "1";
+  return std::min<__int128>(Quantity::parse(digit + std::string(text))->nanos, kBillion);
 }
 
 // A quotient keeps as many decimals as the more exact of its operands, and drops the rest.

@@ -28,7 +28,7 @@ struct Piece {
   std::size_t most = 1;
 };
 
-// The pattern is known to be valid.
+// For a pattern that RE2 accepts.
 class Reader {
  public:
   Reader(std::string_view pattern, Arena& arena) : rest_(pattern), arena_(arena) {}
@@ -39,6 +39,10 @@ class Reader {
     while (!rest_.empty() && !take(rest_, ')')) {
       if (take(rest_, '|')) {
         group.branches.emplace_back();
+        continue;
+      }
+      if (rest_.starts_with("\\Q")) {
+        read_quoted(group.branches.back());
         continue;
       }
       USHER_TRY(Piece piece, atom(depth));
@@ -55,7 +59,18 @@ class Reader {
     return taken;
   }
 
+  // From \Q up to \E, or the end, all is plain text.
+  void read_quoted(Sequence& sequence) {
+    take_bytes(2);
+    const std::string_view text = take_bytes(rest_.find("\\E"));
+    take_bytes(2);
+    for (const std::string_view character : characters(text, arena_))
+      sequence.push_back(Piece{{character}});
+    if (!text.empty()) read_repeat(sequence.back());
+  }
+
   std::size_t escape_length() const {
+    if (rest_.size() < 2) return 1;
     const bool takes_name = contains("xpP", rest_.substr(1, 1));
     if (takes_name && rest_.substr(2, 1) == "{") return rest_.find('}') + 1;
     return !takes_name ? 2 : rest_[1] == 'x' ? 4 : 3;
@@ -105,15 +120,23 @@ class Reader {
     return piece;
   }
 
+  // RE2 reads braces as plain text when a number in them is long or has a leading zero.
+  static std::optional<std::int64_t> take_count(std::string_view& text) {
+    std::string_view rest = text;
+    const std::string_view digits = kube::take_while(rest, kube::is_digit);
+    if (digits.size() > 4 || (digits.size() > 1 && digits[0] == '0')) return std::nullopt;
+    text = rest;
+    return parse_int(digits);
+  }
+
   void read_repeat(Piece& piece) {
     std::string_view rest = rest_;
-    const auto number = [&] { return parse_int(kube::take_while(rest, kube::is_digit)); };
     std::optional<std::int64_t> least;
     std::optional<std::int64_t> most;
     if (take(rest, '{')) {
-      least = number();
-      most = take(rest, ',') ? number() : least;
-      if (!least || !take(rest, '}')) return;
+      least = take_count(rest);
+      most = take(rest, ',') ? take_count(rest) : least;
+      if (!least || most.value_or(*least) < *least || !take(rest, '}')) return;
     } else if (take(rest, '?')) {
       most = 1;
     } else if (take(rest, '+')) {

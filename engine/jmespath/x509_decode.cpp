@@ -1,6 +1,7 @@
 // x509_decode(). The names and numbers in the result are those of Go's crypto/x509, which policies
 // written for Kyverno read: bytes are Base64, and an empty list is null.
 #include <algorithm>
+#include <climits>
 #include <ctime>
 
 #include <arpa/inet.h>
@@ -80,7 +81,7 @@ class Describer {
     envelope(der, "RawTBSCertificate", signed_as, X509_get_signature_nid(x509));
     name("Subject", "RawSubject", X509_get_subject_name(x509));
     name("Issuer", "RawIssuer", X509_get_issuer_name(x509));
-    out_.add("Version", Value::integer(X509_get_version(x509) + 1));
+    out_.add("Version", Value::integer(std::min(X509_get_version(x509), LONG_MAX - 1) + 1));
     const Owned<BIGNUM, BN_free> serial(ASN1_INTEGER_to_BN(X509_get0_serialNumber(x509), nullptr));
     out_.add("SerialNumber", number_of(serial.get()));
     out_.add("NotBefore", time(X509_get0_notBefore(x509)));

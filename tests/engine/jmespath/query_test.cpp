@@ -55,6 +55,7 @@ TEST_CASE("where Kyverno loses data, crashes, or asks the clock or DNS") {
            {"`9007199254740993` > `9007199254740992`", "true"},
            {"regex_replace_all('x', `16777217`, '')", R"("16777217")"},
            {"multiply('1m', `0.0000001`)", R"("1n")"},
+           {"divide('0." + std::string(39, '0') + "6e40', `2`)", R"("3")"},
            {"multiply('1Ei', `1e18`)", "error"},
            {"multiply('1h', `1e12`)", "error"},
            {"multiply(`1e308`, `10`)", "error"},
@@ -104,6 +105,16 @@ TEST_CASE("random gives varied strings that match") {
       seen.insert(text.as_string());
     }
     CHECK(seen.size() > 15);
+  }
+}
+
+TEST_CASE("random takes for plain text what RE2 does") {
+  for (const Row& row : std::vector<Row>{{R"(\Qa\)", R"(a\)"},
+                                         {R"(\Qa{3,2}(b\E{2}c)", "a{3,2}(bbc"},
+                                         {"a{01,00}", "a{01,00}"},
+                                         {"a{99999999999,1}", "a{99999999999,1}"}}) {
+    CAPTURE(row.text);
+    CHECK(answer("random(@)", Value::string(row.text)) == to_json(Value::string(row.want)));
   }
 }
 
