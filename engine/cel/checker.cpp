@@ -119,7 +119,7 @@ class Checker {
       case Op::kName:
       case Op::kSelect:
       case Op::kIndex:
-        return resolve_name(expr) ? note(expr, named_path_) : access(expr);
+        return resolve_name(expr) ? note(named_path_) : access(expr);
       case Op::kCall:
       case Op::kMethod:
         return call(expr);
@@ -151,11 +151,14 @@ class Checker {
   }
 
   // A path replaces the one that it extends.
-  std::string note(const Expr& expr, std::string path, bool extends = false) {
+  std::string note(std::string path, bool extends = false) {
     auto& paths = tree_.paths;
     if (path.empty()) return path;
+    // Each use of a name copies its path.
+    constexpr std::size_t kLongestPath = 1024;
+    if (path.size() > kLongestPath) path = path.substr(0, kLongestPath);
     if (extends && !paths.empty() && path.starts_with(paths.back().text)) paths.pop_back();
-    paths.push_back({path, tree_.source.at(expr.offset)});
+    paths.push_back({path});
     return path;
   }
 
@@ -214,8 +217,7 @@ class Checker {
               visit(operand, selects ? kMap | kOptional : kList | kMap | kOptional,
                     selects ? "reading a field" : "indexing"));
     if (expr.optional || operand.type == kOptional) expr.type = kOptional;
-    if (selects)
-      return note(expr, path.empty() ? path : fmt::format("{}.{}", path, expr.name), true);
+    if (selects) return note(path.empty() ? path : fmt::format("{}.{}", path, expr.name), true);
     USHER_CHECK(visit(expr.args[1]));
     return path.empty() ? path : path + "[]";
   }

@@ -76,10 +76,10 @@ class Activation {
 // resolved. Immutable: copies share one tree, and any thread may use it.
 class Expression {
  public:
-  // A chain of fields from a variable, as "object.spec.containers[].image".
+  // A chain of fields from a variable, as "object.spec.containers[].image". A vast one is cut
+  // short.
   struct Path {
     std::string text;
-    Location where;  // of its last field
   };
 
   // Keeps no reference to its arguments. An error is located at the offending token. `wanted` is

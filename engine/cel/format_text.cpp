@@ -21,24 +21,29 @@ std::string double_text(double number, char verb, int digits) {
   return verb == 'e' ? fmt::format("{:.{}e}", number, digits) : format_double(number);
 }
 
-Result<std::string> as_string(Val value, Arena& arena) {
+std::string enclosed(char open, const std::vector<std::string>& parts, char close, Arena& arena) {
+  for (const std::string& part : parts) arena.charge_bytes(part.size() + 2);
+  return open + join(parts, ", ") + close;
+}
+
+Result<std::string> as_string(Val value, std::size_t depth, Arena& arena) {
   arena.charge();
   std::vector<std::string> parts;
   if (value.is(Kind::kList)) {
     for (std::size_t i = 0; i < value.size(); ++i) {
-      USHER_TRY(parts.emplace_back(), as_string(value.item(i), arena));
+      USHER_TRY(parts.emplace_back(), as_string(value.item(i), deeper(depth), arena));
     }
-    return "[" + join(parts, ", ") + "]";
+    return enclosed('[', parts, ']', arena);
   }
   if (value.is(Kind::kMap)) {
     std::vector<std::pair<std::string, std::string>> entries(value.size());
     for (std::size_t i = 0; i < value.size(); ++i) {
-      USHER_TRY(entries[i].first, as_string(value.entry(i).key, arena));
-      USHER_TRY(entries[i].second, as_string(value.entry(i).value, arena));
+      USHER_TRY(entries[i].first, as_string(value.entry(i).key, depth, arena));
+      USHER_TRY(entries[i].second, as_string(value.entry(i).value, deeper(depth), arena));
     }
     std::ranges::sort(entries);
     for (const auto& [key, text] : entries) parts.push_back(key + ": " + text);
-    return "{" + join(parts, ", ") + "}";
+    return enclosed('{', parts, '}', arena);
   }
   if (value.is(Kind::kDouble)) return double_text(value.as_double(), 's', 0);
   const Val text = value.is(Kind::kType) ? value : to_text(value, arena);
@@ -48,7 +53,7 @@ Result<std::string> as_string(Val value, Arena& arena) {
 }
 
 Result<std::string> clause(char verb, int digits, Val value, Arena& arena) {
-  if (verb == 's') return as_string(value, arena);
+  if (verb == 's') return as_string(value, 0, arena);
   const bool hex = verb == 'x' || verb == 'X';
   const bool whole = value.is(Kind::kInt) || value.is(Kind::kUint);
   if (((verb == 'f' || verb == 'e') && value.is_number()) ||
@@ -89,6 +94,8 @@ Val format_text(const Call& call) {
     if (used == call[1].size()) return call.error(fmt::format("index {} out of range", used));
     const auto text = clause(rest[0], static_cast<int>(digits), call[1].item(used++), call.arena);
     if (!text) return call.error("error during formatting: " + text.error().message);
+    call.arena.charge();
+    call.arena.charge_bytes(text->size());
     out += *text;
   }
   return call.string(out);

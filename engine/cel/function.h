@@ -81,6 +81,9 @@ std::vector<std::string_view> function_names();
 
 // What one file of functions lends to others.
 
+// `depth` + 1, for a walk over a value. Throws BudgetExceeded past kMaxDepth, since a chain of
+// macros builds values that nest far deeper than its own text.
+std::size_t deeper(std::size_t depth);
 Val format_text(const Call& call);
 std::string time_text(Val time);
 std::string address_text(Val address);

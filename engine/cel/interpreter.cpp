@@ -6,8 +6,10 @@
 namespace usher::cel {
 namespace {
 
-constexpr Kinds kSized =
-    only(Kind::kString) | only(Kind::kBytes) | only(Kind::kList) | only(Kind::kMap);
+// What a function may take time to read.
+constexpr Kinds kSized = only(Kind::kString) | only(Kind::kBytes) | only(Kind::kList) |
+                         only(Kind::kMap) | only(Kind::kUrl) | only(Kind::kSemver) |
+                         only(Kind::kImage);
 
 class Interpreter {
  public:

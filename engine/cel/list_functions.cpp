@@ -58,18 +58,22 @@ Val slice(const Call& call) {
   return items.build();
 }
 
-void flatten_into(ListBuilder& out, Val list, std::int64_t depth, Arena& arena) {
+void flatten_into(ListBuilder& out, Val list, std::size_t levels, std::size_t depth, Arena& arena) {
   arena.charge(list.size() + 1);
   for (std::size_t i = 0; i < list.size(); ++i) {
     const Val item = list.item(i);
-    item.is(Kind::kList) && depth > 0 ? flatten_into(out, item, depth - 1, arena) : out.push(item);
+    if (item.is(Kind::kList) && depth < levels) {
+      flatten_into(out, item, levels, deeper(depth), arena);
+    } else {
+      out.push(item);
+    }
   }
 }
 
 Val flatten(const Call& call) {
   if (call.int_or(1, 1) < 0) return call.error("level must be non-negative");
   ListBuilder items(call.arena);
-  flatten_into(items, call[0], call.int_or(1, 1), call.arena);
+  flatten_into(items, call[0], static_cast<std::size_t>(call.int_or(1, 1)), 0, call.arena);
   return items.build();
 }
 

@@ -117,6 +117,7 @@ Val split_text(const Call& call) {
     const std::size_t at =
         separator.empty() ? first_character_size(rest) : find_text(rest, separator);
     if (at >= rest.size()) break;
+    call.arena.charge();
     parts.push(Val::text(rest.substr(0, at)));
     rest.remove_prefix(at + separator.size());
   }

@@ -56,17 +56,43 @@ std::partial_ordering order_numbers(Val a, Val b) {
   return wide(a) <=> wide(b);
 }
 
-bool equal_maps(Val a, Val b, Arena& arena) {
+bool equal_at(Val a, Val b, std::size_t depth, Arena& arena);
+
+bool equal_maps(Val a, Val b, std::size_t depth, Arena& arena) {
   if (a.is_plain() && b.is_plain()) {
     charge_tree(a.plain(), arena);
     return a.plain() == b.plain();
   }
+  arena.charge(a.size());
   for (std::size_t i = 0; i < a.size(); ++i) {
     const auto [key, value] = a.entry(i);
     const std::optional<Val> other = find(b, key, arena);
-    if (!other || !equal(value, *other, arena)) return false;
+    if (!other || !equal_at(value, *other, deeper(depth), arena)) return false;
   }
   return true;
+}
+
+bool equal_at(Val a, Val b, std::size_t depth, Arena& arena) {
+  if (a.is_number() && b.is_number()) return order_numbers(a, b) == 0;
+  if (a.kind() != b.kind()) return false;
+  if (a.is(Kind::kOptional)) {
+    return a.has_value() == b.has_value() &&
+           (!a.has_value() || equal_at(a.unwrapped(), b.unwrapped(), deeper(depth), arena));
+  }
+  if (a.size() != b.size()) return false;
+  if (is_bytes(a.kind())) {
+    arena.charge(a.size() / 64);
+    return a.as_text() == b.as_text();
+  }
+  if (a.is(Kind::kList)) {
+    arena.charge(a.size());
+    for (std::size_t i = 0; i < a.size(); ++i) {
+      if (!equal_at(a.item(i), b.item(i), deeper(depth), arena)) return false;
+    }
+    return true;
+  }
+  if (a.is(Kind::kMap) || a.is_plain()) return equal_maps(a, b, depth, arena);
+  return a.as_int() == b.as_int();
 }
 
 // As Go's %g, with the fewest digits that read back.
@@ -81,17 +107,58 @@ std::string double_text(double number) {
   }
 }
 
-Result<Value> map_to_value(Val map, Arena& arena) {
+Result<Value> to_value_at(Val val, std::size_t depth, Arena& arena);
+
+Result<Value> map_to_value(Val map, std::size_t depth, Arena& arena) {
   ObjectBuilder members(arena, map.size());
   for (std::size_t i = 0; i < map.size(); ++i) {
     const auto [key, value] = map.entry(i);
     if (!key.is(Kind::kString)) {
       return fail(fmt::format("a map with a key of type {} is not JSON", type_name(key.kind())));
     }
-    USHER_TRY(const Value member, to_value(value, arena));
+    USHER_TRY(const Value member, to_value_at(value, deeper(depth), arena));
     members.add(key.as_text(), member);
   }
   return members.build();
+}
+
+Result<Value> to_value_at(Val val, std::size_t depth, Arena& arena) {
+  arena.charge();
+  if (val.is(Kind::kOptional))
+    return val.has_value() ? to_value_at(val.unwrapped(), deeper(depth), arena) : Value();
+  if (val.is_plain()) return val.plain();
+  switch (val.kind()) {
+    case Kind::kError:
+      return fail(std::string(val.as_text()));
+    case Kind::kNull:
+      return Value();
+    case Kind::kBool:
+      return Value::boolean(val.as_bool());
+    case Kind::kInt:
+      return Value::integer(val.as_int());
+    case Kind::kUint:
+      return val.as_int() >= 0 ? Value::integer(val.as_int()) : Value::real(val.as_double());
+    case Kind::kDouble:
+      if (!std::isfinite(val.as_double())) return fail("JSON has no NaN or infinity");
+      return whole_or_real(val.as_double());
+    case Kind::kBytes:
+      arena.charge(val.size() / 16);
+      return make_string(base64_encode(val.as_text()), arena);
+    case Kind::kMap:
+      return map_to_value(val, depth, arena);
+    case Kind::kList: {
+      ArrayBuilder items(arena, val.size());
+      for (std::size_t i = 0; i < val.size(); ++i) {
+        USHER_TRY(const Value item, to_value_at(val.item(i), deeper(depth), arena));
+        items.push(item);
+      }
+      return items.build();
+    }
+    default:
+      const Val text = to_text(val, arena);
+      if (text.is_error()) return fail(fmt::format("a {} is not JSON", type_name(val.kind())));
+      return Value::string(text.as_text());
+  }
 }
 
 }  // namespace
@@ -113,28 +180,12 @@ Val make_error(std::initializer_list<std::string_view> parts, Arena& arena) {
 
 Val no_overload() { return Val::text("no such overload", Kind::kError); }
 
-bool equal(Val a, Val b, Arena& arena) {
-  if (a.is_number() && b.is_number()) return order_numbers(a, b) == 0;
-  if (a.kind() != b.kind()) return false;
-  if (a.is(Kind::kOptional)) {
-    return a.has_value() == b.has_value() &&
-           (!a.has_value() || equal(a.unwrapped(), b.unwrapped(), arena));
-  }
-  if (a.size() != b.size()) return false;
-  if (is_bytes(a.kind())) {
-    arena.charge(a.size() / 64);
-    return a.as_text() == b.as_text();
-  }
-  if (a.is(Kind::kList)) {
-    arena.charge(a.size());
-    for (std::size_t i = 0; i < a.size(); ++i) {
-      if (!equal(a.item(i), b.item(i), arena)) return false;
-    }
-    return true;
-  }
-  if (a.is(Kind::kMap) || a.is_plain()) return equal_maps(a, b, arena);
-  return a.as_int() == b.as_int();
+std::size_t deeper(std::size_t depth) {
+  if (depth < kMaxDepth) return depth + 1;
+  throw BudgetExceeded(fmt::format("a value is nested more than {} deep", kMaxDepth));
 }
+
+bool equal(Val a, Val b, Arena& arena) { return equal_at(a, b, 0, arena); }
 
 std::optional<std::partial_ordering> order(Val a, Val b, Arena& arena) {
   if (a.is_number() && b.is_number()) return order_numbers(a, b);
@@ -222,42 +273,6 @@ Val to_text(Val val, Arena& arena) {
   }
 }
 
-Result<Value> to_value(Val val, Arena& arena) {
-  arena.charge();
-  if (val.is(Kind::kOptional)) return val.has_value() ? to_value(val.unwrapped(), arena) : Value();
-  if (val.is_plain()) return val.plain();
-  switch (val.kind()) {
-    case Kind::kError:
-      return fail(std::string(val.as_text()));
-    case Kind::kNull:
-      return Value();
-    case Kind::kBool:
-      return Value::boolean(val.as_bool());
-    case Kind::kInt:
-      return Value::integer(val.as_int());
-    case Kind::kUint:
-      return val.as_int() >= 0 ? Value::integer(val.as_int()) : Value::real(val.as_double());
-    case Kind::kDouble:
-      if (!std::isfinite(val.as_double())) return fail("JSON has no NaN or infinity");
-      return whole_or_real(val.as_double());
-    case Kind::kBytes:
-      arena.charge(val.size() / 16);
-      return make_string(base64_encode(val.as_text()), arena);
-    case Kind::kMap:
-      return map_to_value(val, arena);
-    case Kind::kList: {
-      ArrayBuilder items(arena, val.size());
-      for (std::size_t i = 0; i < val.size(); ++i) {
-        USHER_TRY(const Value item, to_value(val.item(i), arena));
-        items.push(item);
-      }
-      return items.build();
-    }
-    default:
-      const Val text = to_text(val, arena);
-      if (text.is_error()) return fail(fmt::format("a {} is not JSON", type_name(val.kind())));
-      return Value::string(text.as_text());
-  }
-}
+Result<Value> to_value(Val val, Arena& arena) { return to_value_at(val, 0, arena); }
 
 }  // namespace usher::cel

@@ -191,7 +191,7 @@ inline Entry Val::entry(std::size_t index) const {
 Val make_error(std::initializer_list<std::string_view> parts, Arena& arena);
 Val no_overload();
 
-// These charge `arena` for their work.
+// These charge `arena` for their work, and throw BudgetExceeded for a value past kMaxDepth.
 
 // Numbers are compared by value, whatever their kinds. Other kinds that differ are not equal.
 bool equal(Val a, Val b, Arena& arena);

@@ -121,6 +121,24 @@ TEST_CASE("depth and work are bounded") {
   CHECK_THROWS_AS(harness.run(text), BudgetExceeded);
 }
 
+TEST_CASE("a value that is vast by sharing, or deep, ends the walk over it") {
+  const auto chain = [](const std::string& step, int times) {
+    std::string text = "[1]";
+    for (int i = 0; i < times; ++i) text += ".map(x, " + step + ")";
+    return text;
+  };
+  const std::string doubled = chain("{'a': x, 'b': x}", 60);
+  const std::string deep = chain(std::string(20, '[') + "x" + std::string(20, ']'), 30);
+  const std::string use = GENERATE("v == v", "'%s'.format([v])");
+  for (const std::string& text : {doubled + ".map(v, " + use + ")", deep + ".map(v, " + use + ")",
+                                  deep + ".flatten(9999)", deep}) {
+    CAPTURE(text);
+    Harness harness;
+    harness.arena.set_budget({.steps = 100'000, .bytes = 1 << 24});
+    CHECK_THROWS_AS(to_value(harness.run(text), harness.arena), BudgetExceeded);
+  }
+}
+
 TEST_CASE("an expression tells which fields it reads, through its loops") {
   const auto expression = testing::must(Expression::compile(
       testing::snippet("object.spec.?containers.orValue([]).all(c, has(c.image))"),
