@@ -15,9 +15,14 @@ constexpr std::array<std::string_view, 18> kReserved{
     "as", "break", "const", "continue", "else",      "for",    "function", "if",   "import",
     "in", "let",   "loop",  "package",  "namespace", "return", "var",      "void", "while"};
 
-// From the loosest to the tightest. Each is a function of the same name.
-const std::array<std::vector<std::string_view>, 3> kBinary{
-    {{"==", "!=", "<", "<=", ">", ">=", "in"}, {"+", "-"}, {"*", "/", "%"}}};
+struct Infix {
+  std::string_view symbol;
+  int power;
+  Op op = Op::kCall;  // of the function whose name is the symbol
+};
+constexpr Infix kInfixes[] = {
+    {"||", 1, Op::kOr}, {"&&", 2, Op::kAnd}, {"==", 3}, {"!=", 3}, {"<", 3}, {"<=", 3}, {">", 3},
+    {">=", 3},          {"in", 3},           {"+", 4},  {"-", 4},  {"*", 5}, {"/", 5},  {"%", 5}};
 
 class Parser {
  public:
@@ -75,10 +80,10 @@ class Parser {
 
   Result<Expr> expression() {
     if (++depth_ > kMostNesting) return error(peek().offset, "this nests too deeply");
-    USHER_TRY(Expr expr, chain(Op::kOr));
+    USHER_TRY(Expr expr, binary(0));
     if (const std::size_t offset = peek().offset; take("?")) {
       USHER_CHECK(enclose(expr, {.op = Op::kChoice, .offset = offset}));
-      USHER_CHECK(adopt(expr, chain(Op::kOr)));
+      USHER_CHECK(adopt(expr, binary(0)));
       USHER_CHECK(expect(":"));
       USHER_CHECK(adopt(expr, expression()));
     }
@@ -86,22 +91,26 @@ class Parser {
     return expr;
   }
 
-  Result<Expr> chain(Op op) {
-    const std::string_view symbol = op == Op::kOr ? "||" : "&&";
-    const auto operand = [&] { return op == Op::kOr ? chain(Op::kAnd) : binary(0); };
-    USHER_TRY(Expr expr, operand());
-    if (at(symbol)) USHER_CHECK(enclose(expr, {.op = op, .name = symbol, .offset = peek().offset}));
-    while (take(symbol)) USHER_CHECK(adopt(expr, operand()));
-    return expr;
+  const Infix* next_infix() const {
+    for (const Infix& infix : kInfixes) {
+      if (at(infix.symbol)) return &infix;
+    }
+    return nullptr;
   }
 
-  Result<Expr> binary(std::size_t level) {
-    if (level == kBinary.size()) return unary();
-    USHER_TRY(Expr expr, binary(level + 1));
-    while (std::ranges::any_of(kBinary[level], [&](std::string_view each) { return at(each); })) {
-      const Token& symbol = tokens_[next_++];
-      USHER_CHECK(enclose(expr, {.op = Op::kCall, .name = symbol.text, .offset = symbol.offset}));
-      USHER_CHECK(adopt(expr, binary(level + 1)));
+  // Takes the operators that bind tighter than `power`. A run of || or of && is one node.
+  Result<Expr> binary(int power) {
+    USHER_TRY(Expr expr, unary());
+    const Infix* last = nullptr;
+    for (const Infix* infix = next_infix(); infix != nullptr && infix->power > power;
+         infix = next_infix()) {
+      const std::size_t offset = tokens_[next_++].offset;
+      if (infix != last || infix->op == Op::kCall)
+        USHER_CHECK(enclose(expr, {.op = infix->op, .name = infix->symbol, .offset = offset}));
+      if (++open_operators_ > kMostNesting) return error(offset, "this nests too deeply");
+      USHER_CHECK(adopt(expr, binary(infix->power)));
+      --open_operators_;
+      last = infix;
     }
     return expr;
   }
@@ -237,6 +246,7 @@ class Parser {
   const std::vector<Token> tokens_;
   std::size_t next_ = 0;
   int depth_ = 0;
+  int open_operators_ = 0;  // whose right operands are being read
 };
 
 }  // namespace

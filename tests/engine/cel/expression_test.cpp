@@ -73,6 +73,12 @@ TEST_CASE("the libraries beyond the specification") {
   CHECK(answer(text) == want);
 }
 
+TEST_CASE("operators bind by precedence, and from the left") {
+  CHECK(
+      answer("[9 - 4 - 2 * 3 % 4, true || true && false, false && true || 1 + 1 in [2] == true]") ==
+      "[3,true,true]");
+}
+
 TEST_CASE("a missing field is an error unless it is asked for as optional") {
   const auto [text, want] = GENERATE(values<Row>({
       {"object.spec.m", "no such key: m"},
@@ -108,6 +114,9 @@ TEST_CASE("a fault that the text shows is located when it compiles") {
 
 TEST_CASE("depth and work are bounded") {
   CHECK_THAT(answer(std::string(5000, '(')), Catch::Contains("nests too deeply"));
+  std::string operators;
+  for (int i = 0; i < 240; ++i) operators += "a || a && a == a + a * (";
+  CHECK_THAT(answer(operators), Catch::Contains("nests too deeply"));
   std::string sum = "1";
   for (int i = 0; i < 5000; ++i) sum += "+1";
   CHECK_THAT(answer(sum), Catch::Contains("nests too deeply"));
