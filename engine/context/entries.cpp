@@ -198,6 +198,9 @@ Result<void> check_name(const Node& name, bool in_loop) {
   const std::string text = name.text();
   const std::string_view root = split(text, '.')[0];
   if (root.empty()) return fail(name.where(), "a context entry needs a name");
+  if (static_cast<std::size_t>(std::ranges::count(text, '.')) >= kMaxDepth) {
+    return fail(name.where(), fmt::format("a name may have at most {} parts", kMaxDepth));
+  }
   const bool built_in = std::ranges::count(RequestVariables::kNames, root) > 0 ||
                         root == "element" || root == "elementIndex";
   if (built_in && !in_loop) {

@@ -30,9 +30,8 @@ std::string printed(Value value) {
 }
 
 std::string_view text_of(Value value, Arena& arena) {
-  if (value.is_string()) return value.as_string();
   charge_tree(value, arena);
-  return arena.copy(printed(value));
+  return value.is_string() ? value.as_string() : arena.copy(printed(value));
 }
 
 bool fits(std::string_view pattern, std::string_view text, Arena& arena) {
@@ -81,6 +80,7 @@ bool all_strings(Value list) { return std::ranges::all_of(list.items(), &Value::
 
 // The list that text stands for. Text that is other JSON, such as "5" or "true", stands for none.
 std::optional<Value> list_in_text(Value text, bool plain_text_is_an_item, Arena& arena) {
+  arena.charge(text.size() / 8);
   const auto json = parse_json(text.as_string(), arena);
   if (!json) return plain_text_is_an_item ? std::optional(make_array({text}, arena)) : std::nullopt;
   if (json->is_null() || (json->is_array() && all_strings(*json))) return *json;

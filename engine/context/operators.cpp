@@ -109,13 +109,20 @@ Order compare_as_durations(Value key, Value value) {
   return left && right ? *left <=> *right : Order::unordered;
 }
 
+// Either side may be long text, which is read as an amount.
+void charge_reading(Value key, Value value, Arena& arena) {
+  arena.charge((key.as_string().size() + value.as_string().size()) / 64);
+}
+
 template <bool kWanted>
 bool equality(Value key, Value value, Arena& arena) {
+  charge_reading(key, value, arena);
   return equal(key, value, arena) == kWanted;
 }
 
 template <Order (*kCompare)(Value, Value), bool (*kHolds)(Order)>
-bool ordering(Value key, Value value, Arena&) {
+bool ordering(Value key, Value value, Arena& arena) {
+  charge_reading(key, value, arena);
   return kHolds(kCompare(key, value));
 }
 

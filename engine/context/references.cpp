@@ -13,6 +13,8 @@
 namespace usher::context {
 namespace {
 
+constexpr std::size_t kMostPasted = std::size_t{4} << 20;
+
 Value step_into(Value value, const std::string& step) {
   if (const auto index = parse_int(step); index && value.is_array()) {
     return static_cast<std::size_t>(*index) < value.size() ? value.items()[*index] : Value();
@@ -58,20 +60,23 @@ class Resolver {
   }
 
  private:
-  Result<std::string> resolve_text(const Node& node, const FieldPath& path) const {
+  Result<std::string> resolve_text(const Node& node, const FieldPath& path) {
     std::string_view text = node.value().as_string();
+    std::string_view closing = text;  // from the next ")" or space, which many "$(" may share
     std::string out;
     for (std::size_t at = 0; (at = text.find("$(")) != std::string_view::npos;) {
       const bool escaped = at > 0 && text[at - 1] == '\\';
       out += text.substr(0, escaped ? at - 1 : at);
       text.remove_prefix(at + 2);
-      const std::size_t end = text.find_first_of(") ");
+      if (closing.size() > text.size())
+        closing = text.substr(std::min(text.find_first_of(") "), text.size()));
+      const std::size_t end = text.size() - closing.size();
       const std::string_view body = text.substr(0, end);
       const std::size_t start = std::min(body.find_first_not_of("<>=!"), body.size());
       const std::string_view reference = body.substr(start);
       const bool is_path =
           reference.starts_with("./") || reference.starts_with("../") || reference.starts_with('/');
-      if (escaped || !is_path || end == std::string_view::npos || text[end] != ')') {
+      if (escaped || !is_path || !closing.starts_with(')')) {
         out += "$(";
         continue;
       }
@@ -79,6 +84,11 @@ class Resolver {
       if (found.is_null() || !found.is_scalar()) {
         return fail(node.where(),
                     fmt::format("$({}) refers to no value here; write \\$( for plain text", body));
+      }
+      pasted_ += found.size();
+      if (pasted_ > kMostPasted) {
+        return fail(node.where(),
+                    fmt::format("$( ) references add more than {} bytes", kMostPasted));
       }
       out.append(body.substr(0, start))
           .append(found.is_string() ? found.as_string() : to_json(found));
@@ -89,6 +99,7 @@ class Resolver {
 
   Value root_;
   Arena arena_;
+  std::size_t pasted_ = 0;
 };
 
 bool mentions_reference(Value value) {

@@ -70,8 +70,9 @@ Value RequestVariables::build_request() {
   out.add("operation", Value::string(to_string(request_.operation)));
   if (admitted || !request_.old_object.is_null()) out.add("oldObject", request_.old_object);
   if (!request_.user_info.is_null()) out.add("userInfo", request_.user_info);
+  const Value own = out.build();
   for (const Member& member : request_.admission.members()) {
-    if (out.build().find(member.key) == nullptr) out.push(member);
+    if (own.find(member.key) == nullptr) out.push(member);
   }
   if (out.build().find("namespace") == nullptr) out.add("namespace", Value::string(request_.ns));
   return out.build();

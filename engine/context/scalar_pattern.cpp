@@ -80,6 +80,7 @@ bool ScalarPattern::Test::passes(Value value, Arena& arena) const {
   if (value.is_number()) actual = spelled = to_json(value);
 
   if (duration || quantity) {
+    arena.charge(actual.size() / 64);
     // Against an amount, a field that is absent counts as zero.
     const std::string_view amount = value.is_null() ? "0" : actual;
     if (const auto parsed = duration ? kube::parse_duration(amount) : std::nullopt) {
