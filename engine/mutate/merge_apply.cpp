@@ -27,12 +27,14 @@ struct Merged {
   bool done() const { return status == Status::kDone; }
 };
 
-PatchNode from_data(Value value) {
+PatchNode from_data(Value value, Arena& arena) {
   PatchNode node{.source = value, .is_data = true};
-  if (!value.is_scalar()) node.kind = value.is_array() ? Kind::kList : Kind::kMap;
-  for (const Value item : value.items()) node.items.push_back(from_data(item));
+  if (value.is_scalar()) return node;
+  node.kind = value.is_array() ? Kind::kList : Kind::kMap;
+  arena.charge_bytes(value.size() * sizeof(PatchNode::Field));
+  for (const Value item : value.items()) node.items.push_back(from_data(item, arena));
   for (const auto& [key, member] : value.members()) {
-    node.fields.push_back({.key = {key}, .node = from_data(member)});
+    node.fields.push_back({.key = {key}, .node = from_data(member, arena)});
   }
   return node;
 }
@@ -59,7 +61,7 @@ class Merger {
     if (node.kind == Kind::kSlot) {
       const Value data = slots_[node.slot];
       if (old.is_null() && !data.is_null()) return Merged{.value = data};
-      return merge(from_data(data), current, schema);
+      return merge(from_data(data, arena_), current, schema);
     }
     if (node.source.is_null()) return Merged{};
     const bool alike = old.is_scalar() ? node.source.is_scalar() : old.type() == node.source.type();
@@ -142,6 +144,7 @@ class Merger {
   Value retain(Value map, Value keys) {
     ObjectBuilder kept(arena_, map.size());
     for (const Member& member : map.members()) {
+      arena_.charge(keys.size());
       if (std::ranges::count(keys.items(), Value::string(member.key)) > 0) kept.push(member);
     }
     return kept.build();
@@ -149,10 +152,12 @@ class Merger {
 
   Result<Merged> remove_items(const PatchNode& node, Maybe list) {
     if (!list || !list->is_array()) return Merged{.value = list};
-    USHER_TRY(const Merged unwanted, merge(node, std::nullopt, nullptr));
+    USHER_TRY(const Merged merged, merge(node, std::nullopt, nullptr));
+    const Value unwanted = merged.value.value_or(Value());
     ArrayBuilder kept(arena_, list->size());
     for (const Value item : list->items()) {
-      if (std::ranges::count(unwanted.value.value_or(Value()).items(), item) == 0) kept.push(item);
+      charge_tree(unwanted, arena_);
+      if (std::ranges::count(unwanted.items(), item) == 0) kept.push(item);
     }
     return Merged{.value = kept.build()};
   }
@@ -179,6 +184,7 @@ class Merger {
     std::vector<Value> edited;
     for (const Value item : items) {
       const Value own_name = item["name"];
+      arena_.charge(1 + name.value_or(Value()).size() * own_name.size() / 64);
       Merged merged{Status::kUnmet};
       if (item.is_object() &&
           (!name || kube::wildcard_match(name->as_string(), own_name.as_string()))) {
@@ -201,13 +207,17 @@ class Merger {
                                 std::span<const std::string_view> keys) {
     arena_.charge(items.size());
     if (keys.empty()) return std::ranges::find(items, value_of(wanted)) - items.begin();
-    if (!plain_value(wanted, keys[0])) {
+    ArenaList<Member> given(arena_, keys.size());
+    for (const std::string_view key : keys) {
+      if (const Maybe value = plain_value(wanted, key)) given.push({key, *value});
+    }
+    if (given.empty() || given.view()[0].key != keys[0]) {
       return fail(fmt::format("an item of a list that merges by \"{}\" lacks that key", keys[0]));
     }
     const auto same = [&](Value item) {
-      return std::ranges::all_of(keys, [&](std::string_view key) {
-        const Maybe value = plain_value(wanted, key);
-        return !value || *value == item[key] || (key != keys[0] && item[key].is_null());
+      return std::ranges::all_of(given.view(), [&](const Member& part) {
+        const Value own = item[part.key];
+        return part.value == own || (part.key != keys[0] && own.is_null());
       });
     };
     return std::ranges::find_if(items, same) - items.begin();
@@ -248,6 +258,7 @@ class Merger {
   Result<Merged> merge_list(const PatchNode& node, Maybe current, const Schema* schema) {
     if (node.directive == Directive::kDelete) return Merged{};
     const auto old = current.value_or(Value()).items();
+    arena_.charge(old.size() / 8);
     std::vector<Value> items(old.begin(), old.end());
     std::vector<const PatchNode*> plain;
     for (const PatchNode& item : node.items) {

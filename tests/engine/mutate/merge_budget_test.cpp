@@ -1,0 +1,34 @@
+#include "engine/mutate/merge_patch.h"
+#include "engine/value/build.h"
+#include "tests/support/testing.h"
+
+namespace usher::mutate {
+namespace {
+
+TEST_CASE("a merge patch stays within its budget") {
+  struct Row {
+    const char* patch;
+    Budget budget;
+  };
+  const Row row = GENERATE(values<Row>({
+      {"{$deleteFromPrimitiveList/list: '{{ request.object.list }}'}", {.steps = 100'000}},
+      {"{list: '{{ request.object.list }}'}", {.bytes = 100'000}},
+  }));
+  CAPTURE(row.patch);
+  context::Compiler compiler;
+  const auto patch = testing::must(MergePatch::compile(testing::node(row.patch), compiler));
+
+  Arena stored;
+  ArrayBuilder list(stored);
+  for (int i = 0; i < 2000; ++i) list.push(Value::integer(i));
+  const Value object = make_object({{"list", list.build()}}, stored);
+
+  Arena arena;
+  arena.set_budget(row.budget);
+  context::RequestVariables request(kube::Request::for_object(object), {}, arena);
+  context::Scope scope(request, nullptr, {});
+  CHECK_THROWS_AS(patch.apply(object, scope), BudgetExceeded);
+}
+
+}  // namespace
+}  // namespace usher::mutate
