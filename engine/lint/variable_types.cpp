@@ -19,7 +19,7 @@ Type reply_type(const Node& call, Kinds& kinds) {
       continue;
     const kube::KindSelector selector{resource.group, resource.version, resource.kind, ""};
     Type object = kinds.type_of({&selector, 1});
-    if (!path->name.empty()) return object;
+    if (!path->name.empty() || !object.known()) return object;
     const Schema* any = kinds.keep(Schema());
     const Schema* items = kinds.keep({.type = Sort::kList, .element = object.options()[0].schema});
     const Schema* list = kinds.keep(

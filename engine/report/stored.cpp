@@ -61,7 +61,6 @@ std::string_view why_not_scanned(const Policy& policy, const Rule& rule) {
   if (!policy.background) return "background scanning is off in the policy";
   if (policy.for_json) return "it judges JSON payloads";
   if (!sees_creation(rule)) return "it does not match the creation of an object";
-
   return {};
 }
 
