@@ -119,7 +119,7 @@ class Checker {
       case Op::kName:
       case Op::kSelect:
       case Op::kIndex:
-        return resolve_name(expr) ? note(expr, named_path_) : access(expr);
+        return resolve_name(expr) ? note(named_path_) : access(expr);
       case Op::kCall:
       case Op::kMethod:
         return call(expr);
@@ -151,11 +151,14 @@ class Checker {
   }
 
   // A path replaces the one that it extends.
-  std::string note(const Expr& expr, std::string path, bool extends = false) {
+  std::string note(std::string path, bool extends = false) {
     auto& paths = tree_.paths;
     if (path.empty()) return path;
+    // Each use of a name copies its path.
+    constexpr std::size_t kLongestPath = 1024;
+    if (path.size() > kLongestPath) path = path.substr(0, kLongestPath);
     if (extends && !paths.empty() && path.starts_with(paths.back().text)) paths.pop_back();
-    paths.push_back({path, tree_.source.at(expr.offset)});
+    paths.push_back({path});
     return path;
   }
 
@@ -214,8 +217,7 @@ class Checker {
               visit(operand, selects ? kMap | kOptional : kList | kMap | kOptional,
                     selects ? "reading a field" : "indexing"));
     if (expr.optional || operand.type == kOptional) expr.type = kOptional;
-    if (selects)
-      return note(expr, path.empty() ? path : fmt::format("{}.{}", path, expr.name), true);
+    if (selects) return note(path.empty() ? path : fmt::format("{}.{}", path, expr.name), true);
     USHER_CHECK(visit(expr.args[1]));
     return path.empty() ? path : path + "[]";
   }
@@ -367,8 +369,15 @@ class Checker {
     USHER_CHECK(allow(expr, shown, first.library));
     if (first.pattern >= expr.args.size() || expr.args[first.pattern].op != Op::kConstant)
       return {};
-    const Expr& pattern = expr.args[first.pattern];
+    return plan_regex(expr, expr.args[first.pattern]);
+  }
+
+  // These take memory that no budget sees, so past a limit they are compiled when they are reached.
+  Result<void> plan_regex(Expr& expr, const Expr& pattern) {
+    constexpr std::size_t kMostPlanned = std::size_t{1} << 20;
+    if (planned_ >= kMostPlanned) return {};
     auto regex = jmespath::Regex::compile(pattern.constant.as_text());
+    planned_ += regex ? (*regex)->size() : kMostPlanned / 16;
     if (!regex) return error(pattern, regex.error().message);
     expr.regex = *std::move(regex);
     return {};
@@ -395,7 +404,8 @@ class Checker {
   Expression::Tree& tree_;
   const Declarations& declared_;
   std::vector<Local> locals_;
-  std::string named_path_;  // of what resolve_name() last found
+  std::size_t planned_ = 0;  // the size of the regular expressions that have been compiled
+  std::string named_path_;   // of what resolve_name() last found
 };
 
 }  // namespace

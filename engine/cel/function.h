@@ -54,11 +54,14 @@ struct FunctionSpec {
 std::span<const FunctionSpec> operator_functions();
 std::span<const FunctionSpec> conversion_functions();
 std::span<const FunctionSpec> text_functions();
+std::span<const FunctionSpec> regex_functions();
 std::span<const FunctionSpec> list_functions();
 std::span<const FunctionSpec> math_functions();
 std::span<const FunctionSpec> time_functions();
 std::span<const FunctionSpec> network_functions();
+std::span<const FunctionSpec> url_functions();
 std::span<const FunctionSpec> kube_functions();
+std::span<const FunctionSpec> format_functions();
 std::span<const FunctionSpec> data_functions();
 std::span<const FunctionSpec> cluster_functions();
 
@@ -78,6 +81,9 @@ std::vector<std::string_view> function_names();
 
 // What one file of functions lends to others.
 
+// `depth` + 1, for a walk over a value. Throws BudgetExceeded past kMaxDepth, since a chain of
+// macros builds values that nest far deeper than its own text.
+std::size_t deeper(std::size_t depth);
 Val format_text(const Call& call);
 std::string time_text(Val time);
 std::string address_text(Val address);

@@ -1,15 +1,16 @@
-// Strings and regular expressions. Positions count characters, not bytes.
+// Strings. Positions count characters, not bytes.
 #include <algorithm>
-#include <cstring>
 
 #include <fmt/core.h>
 
 #include "engine/cel/function.h"
-#include "engine/kube/scan.h"
+#include "engine/jmespath/find_text.h"
 #include "engine/value/text.h"
 
 namespace usher::cel {
 namespace {
+
+using jmespath::find_text;
 
 constexpr std::size_t kNowhere = std::string_view::npos;
 
@@ -28,15 +29,6 @@ std::size_t byte_of(std::string_view text, std::int64_t index) {
   std::size_t byte = 0;
   for (; index > 0 && byte < text.size(); --index) byte += first_character_size(text.substr(byte));
   return index == 0 ? byte : kNowhere;
-}
-
-// In linear time, whatever the two hold.
-std::size_t find_from(std::string_view text, std::string_view part, std::size_t from = 0) {
-  if (part.empty()) return from;
-  if (text.size() < from + part.size()) return kNowhere;
-  const void* found = memmem(text.data() + from, text.size() - from, part.data(), part.size());
-  return found == nullptr ? kNowhere
-                          : static_cast<std::size_t>(static_cast<const char*>(found) - text.data());
 }
 
 Val out_of_range(const Call& call, std::int64_t index) {
@@ -62,7 +54,7 @@ Val char_at(const Call& call) {
 Val first_index(const Call& call) {
   const std::size_t from = byte_of(call.text(0), call.int_or(2, 0));
   if (from == kNowhere) return out_of_range(call, call.int_or(2, 0));
-  return position(call.text(0), find_from(call.text(0), call.text(1), from));
+  return position(call.text(0), find_text(call.text(0), call.text(1), from));
 }
 
 Val last_index(const Call& call) {
@@ -101,7 +93,7 @@ Val replace(const Call& call) {
   const std::string_view old = call.text(1);
   std::string out;
   for (std::int64_t left = call.int_or(3, -1); left != 0; left -= left > 0 ? 1 : 0) {
-    const std::size_t at = find_from(rest, old);
+    const std::size_t at = find_text(rest, old);
     if (at == kNowhere) break;
     call.arena.charge();
     call.arena.charge_bytes(call[2].size());
@@ -123,8 +115,9 @@ Val split_text(const Call& call) {
   if (left == 0 || (rest.empty() && separator.empty())) return parts.build();
   for (; left != 1; left -= left > 0 ? 1 : 0) {
     const std::size_t at =
-        separator.empty() ? first_character_size(rest) : find_from(rest, separator);
+        separator.empty() ? first_character_size(rest) : find_text(rest, separator);
     if (at >= rest.size()) break;
+    call.arena.charge();
     parts.push(Val::text(rest.substr(0, at)));
     rest.remove_prefix(at + separator.size());
   }
@@ -188,69 +181,12 @@ Val quote(const Call& call) {
   return call.string(out + '"');
 }
 
-// Gives `Use` the call's second argument as a regular expression.
-template <Val (*Use)(const Call&, const jmespath::Regex&)>
-Val with_regex(const Call& call) {
-  if (call.expr.regex) return Use(call, *call.expr.regex);
-  call.arena.charge(256 + call[1].size() * 16);
-  const auto regex = jmespath::Regex::compile(call.text(1));
-  if (!regex) return call.error(regex.error().message);
-  call.arena.charge((*regex)->size() * 8);
-  return Use(call, **regex);
-}
-
-Val list_of(const std::vector<std::string_view>& texts, Arena& arena) {
-  ListBuilder items(arena, texts.size());
-  for (const std::string_view text : texts) items.push(Val::text(text));
-  return items.build();
-}
-
-Val matches(const Call& call, const jmespath::Regex& regex) {
-  return Val::boolean(regex.found_in(call.text(0), call.arena));
-}
-
-Val find_first(const Call& call, const jmespath::Regex& regex) {
-  const auto found = regex.find_all(call.text(0), 0, 1, call.arena);
-  return Val::text(found.empty() ? "" : found.front());
-}
-
-Val find_all(const Call& call, const jmespath::Regex& regex) {
-  const auto limit = static_cast<std::size_t>(std::max<std::int64_t>(call.int_or(2, -1), -1));
-  return list_of(regex.find_all(call.text(0), 0, limit, call.arena), call.arena);
-}
-
-template <bool All>
-Val extract(const Call& call, const jmespath::Regex& regex) {
-  if (regex.groups() > 1) return call.error("regular expression has more than one capturing group");
-  auto found = regex.find_all(call.text(0), regex.groups(), All ? SIZE_MAX : 1, call.arena);
-  if (regex.groups() == 1) std::erase(found, "");
-  if (All) return list_of(found, call.arena);
-  return found.empty() ? Val::none() : Val::text(found.front()).wrapped();
-}
-
-// In the replacement \1 stands for a group, and \\ for a backslash.
-Val replace_matches(const Call& call, const jmespath::Regex& regex) {
-  std::string replacement;
-  for (std::string_view rest = call.text(2); !rest.empty(); rest.remove_prefix(1)) {
-    if (!kube::take(rest, '\\')) {
-      replacement.append(rest[0] == '$' ? 2 : 1, rest[0]);
-    } else if (rest.starts_with('\\')) {
-      replacement += '\\';
-    } else if (!rest.empty() && kube::is_digit(rest[0]) && rest[0] - '0' <= regex.groups()) {
-      replacement += fmt::format("${{{}}}", rest[0]);
-    } else {
-      return call.error("invalid replacement string: a backslash must name a group");
-    }
-  }
-  return call.string(regex.replace_all(call.text(0), replacement, true, call.arena));
-}
-
 constexpr FunctionSpec kFunctions[] = {
     {"size", "string|bytes|list|map", "int", size},
     {".size", "string|bytes|list|map", "int", size},
     {".contains", "string, string", "bool",
      [](const Call& call) {
-       return Val::boolean(find_from(call.text(0), call.text(1)) != kNowhere);
+       return Val::boolean(find_text(call.text(0), call.text(1)) != kNowhere);
      }},
     {".startsWith", "string, string", "bool",
      [](const Call& call) { return Val::boolean(call.text(0).starts_with(call.text(1))); }},
@@ -269,13 +205,6 @@ constexpr FunctionSpec kFunctions[] = {
     {".reverse", "string", "string", reverse, kKyverno},
     {".format", "string, list", "string", format_text},
     {"strings.quote", "string", "string", quote},
-    {"matches", "string, pattern", "bool", with_regex<matches>},
-    {".matches", "string, pattern", "bool", with_regex<matches>},
-    {".find", "string, pattern", "string", with_regex<find_first>},
-    {".findAll", "string, pattern, int?", "list", with_regex<find_all>},
-    {"regex.extract", "string, pattern", "optional", with_regex<extract<false>>, kKyverno},
-    {"regex.extractAll", "string, pattern", "list", with_regex<extract<true>>, kKyverno},
-    {"regex.replace", "string, pattern, string", "string", with_regex<replace_matches>, kKyverno},
 };
 
 }  // namespace

@@ -85,7 +85,7 @@ class Val {
   static Val list(std::span<const Val> items) { return {Kind::kList, items.data(), items.size()}; }
   static Val map(std::span<const Entry> entries);
   static Val record(Kind kind, Value object) {
-    Val val = of(object);
+    Val val = of(object.is_object() ? object : Value::object());
     val.kind_ = kind;
     return val;
   }
@@ -191,7 +191,7 @@ inline Entry Val::entry(std::size_t index) const {
 Val make_error(std::initializer_list<std::string_view> parts, Arena& arena);
 Val no_overload();
 
-// These charge `arena` for their work.
+// These charge `arena` for their work, and throw BudgetExceeded for a value past kMaxDepth.
 
 // Numbers are compared by value, whatever their kinds. Other kinds that differ are not equal.
 bool equal(Val a, Val b, Arena& arena);

@@ -17,6 +17,9 @@ namespace usher::jmespath {
 class Regex {
  public:
   [[nodiscard]] static Result<std::shared_ptr<const Regex>> compile(std::string_view pattern);
+  // The same, paid for: for a pattern that is known only during an evaluation.
+  [[nodiscard]] static Result<std::shared_ptr<const Regex>> compile(std::string_view pattern,
+                                                                    Arena& arena);
   explicit Regex(std::unique_ptr<const re2::RE2> program);
   ~Regex();
 
@@ -25,10 +28,11 @@ class Regex {
   std::vector<std::string_view> find_all(std::string_view text, int group, std::size_t limit,
                                          Arena& arena) const;
   int groups() const;
-  // With `expand`, $1, ${1}, $name and ${name} in `replacement` stand for groups, and $$ for $.
-  std::string replace_all(std::string_view text, std::string_view replacement, bool expand,
-                          Arena& arena) const;
-  // Roughly the steps that compiling took.
+  // Replaces the first `limit` matches. With `expand`, $1, ${1}, $name and ${name} in
+  // `replacement` stand for groups, and $$ for $.
+  std::string replace(std::string_view text, std::string_view replacement, bool expand,
+                      std::size_t limit, Arena& arena) const;
+  // The number of instructions in the compiled form.
   std::size_t size() const;
 
  private:

@@ -4,6 +4,7 @@
 
 #include <openssl/evp.h>
 
+#include "engine/jmespath/find_text.h"
 #include "engine/jmespath/function.h"
 #include "engine/jmespath/letter_case.h"
 #include "engine/jmespath/regex.h"
@@ -166,9 +167,7 @@ Answer pattern_match(const Call& call) {
 // The planned one, or else one that `own` keeps.
 Result<const Regex*> regex_of(const Call& call, std::shared_ptr<const Regex>& own) {
   if (call.expr.regex) return call.expr.regex.get();
-  call.arena.charge(64 + call.text(0).size() * 4);
-  USHER_TRY(own, Regex::compile(call.text(0)));
-  call.arena.charge(own->size() * 4);
+  USHER_TRY(own, Regex::compile(call.text(0), call.arena));
   return own.get();
 }
 
@@ -182,8 +181,9 @@ template <bool kExpand>
 Answer regex_replace(const Call& call) {
   std::shared_ptr<const Regex> own;
   USHER_TRY(const Regex* regex, regex_of(call, own));
-  return call.string(regex->replace_all(spelling(call.args[1], call.arena),
-                                        spelling(call.args[2], call.arena), kExpand, call.arena));
+  return call.string(regex->replace(spelling(call.args[1], call.arena),
+                                    spelling(call.args[2], call.arena), kExpand, SIZE_MAX,
+                                    call.arena));
 }
 
 Answer encode(const Call& call) { return call.string(base64_encode(call.text(0))); }

@@ -38,6 +38,10 @@ TEST_CASE("the libraries beyond the specification") {
       {"['a1b22'.find('[0-9]+'), 'a1b22'.findAll('[0-9]+'), 'ab'.findAll('', 2)]",
        R"(["1",["1","22"],["",""]])"},
       {R"(regex.replace('a-b', '(a)-(b)', r'\2$\1'))", R"("b$a")"},
+      {"[0, 2, 9, -7].map(n, regex.replace('banana', 'a', 'x', n))",
+       R"(["banana","bxnxna","bxnxnx","bxnxnx"])"},
+      {"[2, 3].map(n, regex.replace('baac', 'a*', '-', n))", R"(["-b-c","-b-c-"])"},
+      {R"(regex.replace('a1b2', '([a-z])([0-9])', r'\2\1', 1))", R"("1ab2")"},
       {"[object.spec.ports.sum(), object.spec.ports.max(), object.spec.ports.indexOf(443)]",
        "[523,443,1]"},
       {"[[3, 1], [1, [2]]].flatten(2).distinct().sort().reverse().slice(0, 2)", "[3,2]"},
@@ -51,6 +55,7 @@ TEST_CASE("the libraries beyond the specification") {
        R"({"Name":"web","Namespace":"shop"})"},
       {"md5('a')", R"("0cc175b9c0f1b6a831c399e269772661")"},
       {"[json.unmarshal('{\"a\": 1}').a + 0.5, yaml.parse('a: [b]').a[0]]", R"([1.5,"b"])"},
+      {"[size(sha1('')), size(sha256('')), size(random())]", "[40,64,8]"},
       {"listObjToMap([{'k': 'a'}], [{'v': 1}], 'k', 'v')", R"({"a":1})"},
       {"random('[a-c]{5}').matches('^[a-c]{5}$')", "true"},
       {"math.round(10.125, 2)", "10.13"},
@@ -66,6 +71,12 @@ TEST_CASE("the libraries beyond the specification") {
   }));
   CAPTURE(text);
   CHECK(answer(text) == want);
+}
+
+TEST_CASE("operators bind by precedence, and from the left") {
+  CHECK(
+      answer("[9 - 4 - 2 * 3 % 4, true || true && false, false && true || 1 + 1 in [2] == true]") ==
+      "[3,true,true]");
 }
 
 TEST_CASE("a missing field is an error unless it is asked for as optional") {
@@ -103,6 +114,9 @@ TEST_CASE("a fault that the text shows is located when it compiles") {
 
 TEST_CASE("depth and work are bounded") {
   CHECK_THAT(answer(std::string(5000, '(')), Catch::Contains("nests too deeply"));
+  std::string operators;
+  for (int i = 0; i < 240; ++i) operators += "a || a && a == a + a * (";
+  CHECK_THAT(answer(operators), Catch::Contains("nests too deeply"));
   std::string sum = "1";
   for (int i = 0; i < 5000; ++i) sum += "+1";
   CHECK_THAT(answer(sum), Catch::Contains("nests too deeply"));
@@ -114,6 +128,24 @@ TEST_CASE("depth and work are bounded") {
   Harness harness;
   harness.arena.set_budget({.steps = 1'000'000, .bytes = 1 << 24});
   CHECK_THROWS_AS(harness.run(text), BudgetExceeded);
+}
+
+TEST_CASE("a value that is vast by sharing, or deep, ends the walk over it") {
+  const auto chain = [](const std::string& step, int times) {
+    std::string text = "[1]";
+    for (int i = 0; i < times; ++i) text += ".map(x, " + step + ")";
+    return text;
+  };
+  const std::string doubled = chain("{'a': x, 'b': x}", 60);
+  const std::string deep = chain(std::string(20, '[') + "x" + std::string(20, ']'), 30);
+  const std::string use = GENERATE("v == v", "'%s'.format([v])");
+  for (const std::string& text : {doubled + ".map(v, " + use + ")", deep + ".map(v, " + use + ")",
+                                  deep + ".flatten(9999)", deep}) {
+    CAPTURE(text);
+    Harness harness;
+    harness.arena.set_budget({.steps = 100'000, .bytes = 1 << 24});
+    CHECK_THROWS_AS(to_value(harness.run(text), harness.arena), BudgetExceeded);
+  }
 }
 
 TEST_CASE("an expression tells which fields it reads, through its loops") {
