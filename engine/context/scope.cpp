@@ -3,9 +3,18 @@
 #include <algorithm>
 #include <utility>
 
+#include <fmt/core.h>
+
 #include "engine/value/build.h"
 
 namespace usher::context {
+namespace {
+
+// Reading a variable recurses through the entries that it reads, and those that share its name.
+constexpr int kLongestChain = 64;
+constexpr std::size_t kMostBindings = 4096;
+
+}  // namespace
 
 Scope::Scope(RequestVariables& request, const SuppliedVariables* supplied, Owner owner)
     : request_(request),
@@ -27,6 +36,8 @@ void Scope::bind(std::string_view name, Value value) {
 }
 
 void Scope::declare(const LazyVariable& variable) {
+  if (bindings_.size() >= kMostBindings)
+    throw BudgetExceeded(fmt::format("a rule has more than {} variables", kMostBindings));
   bindings_.push_back({.name = variable.path()[0], .lazy = &variable, .loaded = false});
 }
 
@@ -80,12 +91,17 @@ bool Scope::is_supplied(const LazyVariable& variable, std::size_t count) const {
 
 void Scope::load(std::size_t index) {
   const LazyVariable& variable = *bindings_[index].lazy;
+  if (++loading_ > kLongestChain) {
+    throw BudgetExceeded(
+        fmt::format("more than {} context entries each read the one before", kLongestChain));
+  }
   const std::size_t outer = std::exchange(horizon_, index);
   // An exceeded budget leaves the horizon where it is, and ends the rule and this scope with it.
   auto loaded = variable.asks_outside() && is_supplied(variable, index)
                     ? fail("", Cause::kUnavailable)
                     : variable.load(*this);
   horizon_ = outer;
+  --loading_;
   Binding& binding = bindings_[index];
   binding.loaded = true;
   if (loaded) {

@@ -90,6 +90,7 @@ class Scope final : public jmespath::Variables {
   std::vector<Binding> bindings_;
   // While a variable loads, it and the bindings above it are out of sight.
   std::size_t horizon_ = SIZE_MAX;
+  int loading_ = 0;  // how many loads are under way
 };
 
 }  // namespace usher::context

@@ -208,7 +208,9 @@ std::string Template::best_effort(Scope& scope) const {
   std::string out;
   for (const Part& part : parts_) {
     const auto value = part.is_variable() ? evaluate(part, scope) : Value::string(part.text);
-    out += value ? as_text(*value, scope.arena()) : part.text;
+    const std::string_view piece = value ? as_text(*value, scope.arena()) : part.text;
+    scope.arena().charge_bytes(piece.size());
+    out += piece;
   }
   return out;
 }

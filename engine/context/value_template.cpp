@@ -78,6 +78,7 @@ Result<std::size_t> Slots::add(const Node& node, Compiler& compiler, const Field
 }
 
 Result<std::span<const Value>> Slots::fill(Scope& scope) const {
+  if (templates_.empty()) return {};
   ArrayBuilder values(scope.arena(), templates_.size());
   for (const ValueTemplate& slot : templates_) {
     USHER_TRY(const Value value, slot.evaluate(scope));

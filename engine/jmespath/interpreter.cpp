@@ -9,6 +9,8 @@
 namespace usher::jmespath {
 namespace {
 
+constexpr std::uint64_t kStepsToSuggestAName = 1000;
+
 bool is_truthy(Value value) { return value.is_number() || value.as_bool() || value.size() > 0; }
 
 Value item_at(Value list, std::int64_t index) {
@@ -54,6 +56,7 @@ Result<Value> Interpreter::run(const Expr& expr, Value root) {
 }
 
 Interpreter::Step Interpreter::stop(const Expr& expr, std::string message) {
+  arena_.charge(expr.offset / 64);
   failure_ = Diagnostic{source_.at(expr.offset), std::move(message)};
   return std::nullopt;
 }
@@ -270,8 +273,10 @@ Interpreter::Step Interpreter::binary(const Expr& expr, Value current) {
 
 Interpreter::Step Interpreter::call(const Expr& expr, Value current) {
   const std::size_t count = expr.children.size();
-  if (expr.function == nullptr)
+  if (expr.function == nullptr) {
+    arena_.charge(kStepsToSuggestAName);
     return stop(expr, find_function(expr.name, count, dialect_).error().message);
+  }
   const auto refuse = [&](std::string_view why) {
     return stop(expr, fmt::format("JMESPath function '{}': {}", expr.name, why));
   };

@@ -30,18 +30,22 @@ void Arena::grow(std::size_t size) {
   next_block_ = std::min(capacity * 2, kLargestUsualBlock);
 }
 
-void Arena::set_budget(Budget budget) {
-  budget_ = std::move(budget);
+void Arena::set_budget(const Budget& budget) {
+  budget_ = budget;
   steps_ = 0;
   bytes_ = 0;
   next_check_ = std::min(budget_.steps, kStepsBetweenClockReads);
 }
 
 void Arena::charge_bytes(std::uint64_t bytes) {
+  require_room(bytes);
+  bytes_ += bytes;
+}
+
+void Arena::require_room(std::uint64_t bytes) const {
   if (bytes > budget_.bytes - bytes_) {
     throw BudgetExceeded(fmt::format("evaluation needs more than {} bytes", budget_.bytes));
   }
-  bytes_ += bytes;
 }
 
 void Arena::check_budget() {

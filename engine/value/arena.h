@@ -52,7 +52,7 @@ class Arena {
   }
 
   // Starts metering afresh. An arena has no limit until this is called.
-  void set_budget(Budget budget);
+  void set_budget(const Budget& budget);
   // Call before the work. A step is about one node visited, or 64 bytes of text scanned.
   void charge(std::uint64_t steps = 1) {
     steps_ += steps;
@@ -60,6 +60,8 @@ class Arena {
   }
   // Call before building `bytes` of text outside the arena.
   void charge_bytes(std::uint64_t bytes);
+  // The same check with no charge, for text that may never be built.
+  void require_room(std::uint64_t bytes) const;
 
   // Ends every value in the arena and lifts the budget. Keeps a small block for the next use.
   void reset();

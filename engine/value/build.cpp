@@ -11,16 +11,20 @@ namespace {
 // Below this many members a scan beats a hash table.
 constexpr std::size_t kSmallObject = 24;
 
-void charge_tree(Value value, std::size_t depth, Arena& arena) {
+// Returns about how many bytes the value takes as text.
+std::uint64_t charge_tree(Value value, std::size_t depth, Arena& arena) {
+  constexpr std::uint64_t kPunctuation = 4;
   if (depth > kMaxDepth) {
     throw BudgetExceeded(fmt::format("a value is nested more than {} deep", kMaxDepth));
   }
   arena.charge(1 + value.as_string().size() / 64);
-  for (const Value item : value.items()) charge_tree(item, depth + 1, arena);
+  std::uint64_t bytes = kPunctuation + value.as_string().size();
+  for (const Value item : value.items()) bytes += charge_tree(item, depth + 1, arena);
   for (const Member& member : value.members()) {
     arena.charge(member.key.size() / 64);
-    charge_tree(member.value, depth + 1, arena);
+    bytes += member.key.size() + charge_tree(member.value, depth + 1, arena);
   }
+  return bytes;
 }
 
 }  // namespace
@@ -125,6 +129,6 @@ Value deep_copy(Value value, Arena& arena) {
   return value;
 }
 
-void charge_tree(Value value, Arena& arena) { charge_tree(value, 0, arena); }
+void charge_tree(Value value, Arena& arena) { arena.require_room(charge_tree(value, 0, arena)); }
 
 }  // namespace usher

@@ -95,8 +95,9 @@ Value overlay(Value base, Value top, Arena& arena);
 // A copy that shares nothing with `value`.
 Value deep_copy(Value value, Arena& arena);
 
-// Charges for a walk over all of `value`, and enforces kMaxDepth. Sharing lets a few steps build a
-// value of vast size, so call this before printing, copying or comparing one that a policy made.
+// Charges for a walk over all of `value`, and checks its depth and that its text would fit in the
+// budget. Sharing lets a few steps build a value of vast size, so call this before printing,
+// copying or comparing one that a policy made.
 void charge_tree(Value value, Arena& arena);
 
 }  // namespace usher
