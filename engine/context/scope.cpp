@@ -11,7 +11,7 @@ namespace usher::context {
 namespace {
 
 // Reading a variable recurses through the entries that it reads, and those that share its name.
-constexpr int kLongestChain = 64;
+constexpr std::uintptr_t kMostStack = std::uintptr_t{1} << 20;
 constexpr std::size_t kMostBindings = 4096;
 
 }  // namespace
@@ -91,17 +91,17 @@ bool Scope::is_supplied(const LazyVariable& variable, std::size_t count) const {
 
 void Scope::load(std::size_t index) {
   const LazyVariable& variable = *bindings_[index].lazy;
-  if (++loading_ > kLongestChain) {
-    throw BudgetExceeded(
-        fmt::format("more than {} context entries each read the one before", kLongestChain));
-  }
+  // Counting entries would not do, since each may hold a deep expression.
+  const auto frame = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+  if (horizon_ == SIZE_MAX) first_frame_ = frame;
+  if (first_frame_ - frame > kMostStack)
+    throw BudgetExceeded("too many context entries each read the one before");
   const std::size_t outer = std::exchange(horizon_, index);
   // An exceeded budget leaves the horizon where it is, and ends the rule and this scope with it.
   auto loaded = variable.asks_outside() && is_supplied(variable, index)
                     ? fail("", Cause::kUnavailable)
                     : variable.load(*this);
   horizon_ = outer;
-  --loading_;
   Binding& binding = bindings_[index];
   binding.loaded = true;
   if (loaded) {

@@ -1,4 +1,5 @@
 #pragma once
+#include <cstdint>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -90,7 +91,7 @@ class Scope final : public jmespath::Variables {
   std::vector<Binding> bindings_;
   // While a variable loads, it and the bindings above it are out of sight.
   std::size_t horizon_ = SIZE_MAX;
-  int loading_ = 0;  // how many loads are under way
+  std::uintptr_t first_frame_ = 0;  // on the stack, of the outermost load that is under way
 };
 
 }  // namespace usher::context

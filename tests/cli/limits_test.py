@@ -32,6 +32,13 @@ def denies_by(expression, **match):
     return policy({"validate": {"failureAction": "Enforce", "deny": {"conditions": {"all": [condition]}}}}, **match)
 
 
+def with_entries(name, source, count):
+    entries = [{"name": name(i), "variable": {"jmesPath": source(i) if i else "`1`"}} for i in range(count)]
+    document = denies_by(name(count - 1))
+    document["spec"]["rules"][0]["context"] = entries
+    return document
+
+
 @pytest.mark.parametrize("name, content, cause", [
     ("resources.yaml", "[" * 100_000, "nested more than 512 deep"),
     ("resources.yaml", '{"a":' * 100_000, "nested more than 512 deep"),
@@ -43,9 +50,12 @@ def denies_by(expression, **match):
     ("policy.yaml", cel_policy("true && " * 20_000 + "true"), "at most 100000 bytes"),
     ("policy.yaml", denies_by("request | " + " | ".join([EIGHT] * 30)), "needs more than 100000000 steps"),
     ("policy.yaml", denies_by("'xxxxxxxx' | " + " | ".join([f"join('', {EIGHT})"] * 30)), "needs more than"),
+    ("policy.yaml", denies_by("to_string('" + "x" * 100_000 + "' | " + " | ".join([EIGHT] * 5) + ")"), "bytes"),
+    ("policy.yaml", with_entries(lambda i: f"v{i}", lambda i: f"v{i - 1}", 4000), "each read the one before"),
+    ("policy.yaml", with_entries(lambda i: f"v1.k{i}", lambda i: "`1`", 20_000), "more than 4096 variables"),
     ("policy.yaml", cel_policy("[0, 1, 2, 3, 4, 5, 6, 7].all(x, " * 12 + "true" + ")" * 12), "needs more than"),
 ], ids=["yaml nesting", "json nesting", "aliases", "jmespath nesting", "jmespath size", "cel nesting", "cel size",
-        "steps", "bytes", "cel steps"])
+        "steps", "bytes", "shared text", "chained entries", "many entries", "cel steps"])
 def test_input_beyond_a_limit_is_refused(folder, name, content, cause):
     folder.write("resources.yaml", manifest("Pod", "one"))
     folder.write(name, content)
