@@ -34,6 +34,7 @@ class Rights {
   void add_call(const Node& call);
   void add_expressions(const Rule& rule);
   void add_cel_policy(const Policy& policy);
+  void add_cel_writes(const Policy& policy);
 
   std::vector<cluster::Catalog::Entry> entries_;
   bool with_scans_;

@@ -62,8 +62,26 @@ void Rights::add_cel_policy(const Policy& policy) {
     if (rule.type == RuleType::kMutateExisting)
       need({"get", "list", "update"}, named(target_interests(rule)));
   }
-  const std::vector<cluster::Access> writes =
-      writes_of_cel_policy(policy, cluster::Catalog(entries_));
+  if (const Node params = policy.source["spec"]["paramKind"]; params && with_scans_)
+    need({"get", "list"}, resolve_written(params, true));
+  add_cel_writes(policy);
+}
+
+void Rights::add_cel_writes(const Policy& policy) {
+  std::vector<cluster::Access> writes = writes_of_cel_policy(policy, cluster::Catalog(entries_));
+  const auto makes = [](std::initializer_list<std::string_view> kinds) {
+    return [kinds = std::vector(kinds)](const cluster::Access& access) {
+      return std::ranges::count(kinds, access.resource.kind) > 0;
+    };
+  };
+  if (policy.kind == PolicyKind::kGenerating &&
+      std::ranges::any_of(writes, makes({"RoleBinding", "ClusterRoleBinding"}))) {
+    // A binding spells out the kinds of its role and its subjects.
+    std::erase_if(writes, makes({"Role", "ClusterRole", "ServiceAccount"}));
+    gaps.push_back({policy.source["spec"]["generate"].where(),
+                    "add `bind` on the role that this binds, and the rights for any role or "
+                    "ServiceAccount that it also makes"});
+  }
   for (const cluster::Access& access : writes) {
     role.add(access);
     need({"get"}, {access.resource});

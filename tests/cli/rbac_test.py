@@ -4,6 +4,9 @@ import pytest
 import yaml
 from cli_harness import NEEDS_TEAM, folder_fixture, manifest, policy, shows  # noqa: F401
 
+SERVICES = {"resourceRules": [
+    {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["services"]}]}
+
 
 def rights(folder, *documents, args=(), status=0):
     """As "group/resource[names] verbs", one for each resource of each rule."""
@@ -91,3 +94,19 @@ def test_a_right_that_the_text_does_not_tell_is_an_error_and_never_a_wildcard(fo
 def test_the_role_is_aggregated_to_the_install(folder):
     assert yaml.safe_load(folder.run("rbac", "policy.yaml", "--install", "guard").stdout)["metadata"] == {
         "name": "guard:for-p", "labels": {"usher/aggregate-to": "guard"}}
+
+
+def test_a_binding_made_in_cel_brings_no_right_on_roles(folder):
+    binding = ("{'apiVersion': 'rbac.authorization.k8s.io/v1', 'kind': 'RoleBinding', 'metadata': {'name': 'b'}, "
+               "'roleRef': {'kind': 'ClusterRole', 'name': 'edit'}, 'subjects': [{'kind': 'ServiceAccount'}]}")
+    generating = manifest("GeneratingPolicy", "g", "policies.kyverno.io/v1", spec={
+        "matchConstraints": SERVICES, "generate": [{"expression": f"generator.Apply('a', [{binding}])"}]})
+    assert rights(folder, generating, status=1) == {
+        "/services get list watch", "rbac.authorization.k8s.io/rolebindings create get"}
+
+
+def test_an_admission_policy_is_scanned_with_its_parameters(folder):
+    native = manifest("ValidatingAdmissionPolicy", "v", "admissionregistration.k8s.io/v1", spec={
+        "matchConstraints": SERVICES, "paramKind": {"apiVersion": "v1", "kind": "ConfigMap"},
+        "validations": [{"expression": "params != null"}]})
+    assert rights(folder, native) == {"/services get list watch", "/configmaps get list"}

@@ -105,7 +105,7 @@ Result<void> check_rights(const Api& api, const Policy& policy, Value author,
   return fail(where,
               fmt::format("usher requires permissions to {}; grant them in a ClusterRole with "
                           "the label rbac.kyverno.io/aggregate-to-background-controller: "
-                          "\"true\"",
+                          "\"true\", or in the one that `usher rbac` prints",
                           join(lacking, ", ")));
 }
 
