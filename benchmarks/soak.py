@@ -13,8 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import yaml
-from clusters import running_cluster
-from servers import Server, write_load
+from clusters import running_cluster, server_of
+from servers import write_load
 from workloads import POD_SECURITY, example, other_policies, varied
 
 CONNECTIONS = 500
@@ -31,7 +31,7 @@ def main() -> None:
         for policy in policies:
             cluster.api.apply(policy)
         replica = cluster.replicas[0]
-        server = Server(replica.daemon.pid or 0, replica.port)
+        server = server_of(cluster)
         replica.daemon.wait_until("the policies", lambda: 'usher_policies{state="compiled"} 17' in replica.metrics())
         reviews = write_load(Path(folder) / "reviews", (
             ([review["request"]["uid"], f'"allowed":{verdict}'], review)

@@ -1,13 +1,17 @@
 """`usher serve --policies`: the TLS server, as a client on loopback sees it."""
 
+import base64
 import concurrent.futures
+import contextlib
 import http.client
+import json
 import os
 import signal
 import socket
 import subprocess
 
 import pytest
+from cli_harness import as_yaml, policy
 from serve_harness import POLICY, Server, allowed, ask, head, review, serve_fixture, until  # noqa: F401
 
 
@@ -70,6 +74,30 @@ def test_a_body_is_judged_up_to_32_mib_and_refused_beyond(serve):
     assert ask(server.connect(), "/validate", review("other", padding=room + 1))[0] == 413
     assert ask(server.connect(), "/validate", iter([review("other", padding=room + 1)]), encode_chunked=True)[0] == 413
     assert allowed(server.connect(), review())
+
+
+def test_a_long_answer_waits_for_a_slow_reader_and_one_that_leaves_does_no_harm(serve):
+    server = serve(policy=as_yaml(policy(
+        {"mutate": {"patchStrategicMerge": {"data": {"copy": "{{ request.object.data.padding }}"}}}}, ["ConfigMap"])))
+    slow, gone = server.connect(), server.connect()
+    for connection in slow, gone:
+        connection.request("POST", "/mutate", review(padding=12 << 20))
+    gone.sock.recv(1)
+    gone.close()
+    reply = slow.getresponse()
+    assert allowed(server.connect(), review())
+    [added] = json.loads(base64.b64decode(json.load(reply)["response"]["patch"]))
+    assert added == {"op": "add", "path": "/data/copy", "value": "x" * (12 << 20)}
+
+
+def test_a_broken_handshake_is_counted_and_a_bare_probe_is_not(serve):
+    server = serve()
+    socket.create_connection(("127.0.0.1", server.port)).close()
+    with socket.create_connection(("127.0.0.1", server.port)) as plain, contextlib.suppress(ConnectionResetError):
+        plain.sendall(head(0))
+        while plain.recv(100):
+            pass
+    assert "\nusher_tls_handshake_failures_total 1\n" in ask(server.connect(), "/metrics")[1]
 
 
 def test_large_bodies_share_a_budget_that_small_ones_pass(serve):

@@ -128,7 +128,7 @@ def test_helm_installs_upgrades_and_uninstalls_and_keeps_the_policies(bare):
     assert bare.api.get("ClusterPolicy", "kept")
 
 
-def test_the_crds_pass_from_another_release_and_back_as_the_install_page_says(bare, tmp_path):
+def test_the_crds_pass_from_another_release_and_back_as_the_manual_says(bare, tmp_path):
     (tmp_path / "Chart.yaml").write_text("{apiVersion: v2, name: other, version: 1.0.0}")
     (tmp_path / "templates").mkdir()
     crd = (ROOT / "schemas/crds/clusterpolicies.yaml").read_text()
