@@ -251,9 +251,7 @@ class Writer {
 std::string abridged(Value value, std::size_t longest) {
   std::string out;
   append_abridged(out, value, longest);
-  if (out.size() <= longest) return out;
-  while (is_utf8_continuation(out[longest])) --longest;
-  return out.substr(0, longest) + "...";
+  return abridge(out, longest);
 }
 
 std::string stories_text(const std::vector<ResourceStory>& stories, StoryStyle style) {

@@ -1,7 +1,6 @@
 #include "webhook/review.h"
 
 #include <algorithm>
-#include <array>
 #include <random>
 
 #include <fmt/core.h>
@@ -10,8 +9,8 @@
 #include "engine/value/json.h"
 #include "engine/value/json_patch.h"
 #include "telemetry/log.h"
-#include "telemetry/metrics.h"
 #include "webhook/pod_update.h"
+#include "webhook/review_log.h"
 #include "webhook/review_lookup.h"
 
 namespace usher::webhook {
@@ -26,33 +25,6 @@ constexpr const char* kLargeLane = "large bodies";
 constexpr const char* kCheckLane = "policy checks";
 constexpr const char* kReleaseLane = "released claims";
 constexpr std::string_view kTriggerLane = "triggers of ";
-
-enum class Decision { kAllowed, kPatched, kDenied };
-
-metrics::Family<metrics::Counter> reviews_total(
-    "usher_admission_reviews_total",
-    "Reviews answered. With --audit-only, by the decision that would have been given.",
-    {"webhook", "decision"});
-metrics::Family<metrics::Histogram> review_seconds("usher_admission_review_duration_seconds",
-                                                   "From a review's first byte to its answer.",
-                                                   {"webhook"});
-metrics::Family<metrics::Counter> rule_failures("usher_admission_rule_failures_total",
-                                                "Rules that failed or could not run, at admission.",
-                                                {"policy", "rule", "result", "blocking"});
-
-// The series of one kind of route, found once.
-struct Meters {
-  explicit Meters(Route::Kind kind)
-      : decisions{&reviews_total.with({to_string(kind), "allowed"}),
-                  &reviews_total.with({to_string(kind), "patched"}),
-                  &reviews_total.with({to_string(kind), "denied"})},
-        duration(&review_seconds.with({to_string(kind)})) {}
-
-  std::array<metrics::Counter*, 3> decisions;
-  metrics::Histogram* duration;
-};
-const std::array<Meters, 3> meters{Meters(Route::Kind::kValidate), Meters(Route::Kind::kMutate),
-                                   Meters(Route::Kind::kCheck)};
 
 // Memory that a thread keeps from one review to the next.
 struct Scratch {
@@ -297,32 +269,13 @@ class Review : public std::enable_shared_from_this<Review> {
   }
 
   void note_failure(const RuleResult& result) {
-    const bool blocks = result.blocks();
-    const std::string policy = result.policy->key();
-    const std::string_view outcome = to_string(result.outcome);
-    const std::string_view blocking = blocks ? "true" : "false";
-    rule_failures.with({policy, result.rule->name, outcome, blocking}).add();
-    if (log::enabled(log::Level::kInfo)) {
-      log::info("a rule did not pass",
-                {{"policy", policy},
-                 {"rule", result.rule->name},
-                 {"result", outcome},
-                 {"blocking", blocking},
-                 {"resource", describe_resource()},
-                 {"message", log::unless_secret(request_.kind.kind, loggable_message(result))}});
-    }
-    if (blocks) {
+    record_failure(request_, result);
+    if (result.blocks()) {
       blocking_.push_back(result);
     } else if (result.policy->emit_warning || mutating() ||
                result.action == FailureAction::kEnforce) {
       warn(result);
     }
-  }
-
-  // What a rule read from the cluster may be a Secret's, and its message may quote it.
-  static std::string loggable_message(const RuleResult& result) {
-    return result.rule->may_block ? "(withheld, since it may quote what the rule looked up)"
-                                  : result.describe();
   }
 
   void warn(const RuleResult& result) { verdict_.warnings.push_back(warning_message(result)); }
@@ -340,7 +293,7 @@ class Review : public std::enable_shared_from_this<Review> {
       if (!triggered_.empty() && !reviewer_.audit_only) return hand_over();
       for (const Policy* policy : triggered_) {
         log::info("would run background rules",
-                  {{"policy", policy->key()}, {"resource", describe_resource()}});
+                  {{"policy", policy->key()}, {"resource", describe_resource(request_)}});
       }
     }
     finish();
@@ -381,7 +334,7 @@ class Review : public std::enable_shared_from_this<Review> {
 
   void note_lost_trigger(const std::string& reason) {
     log::error("cannot queue a trigger",
-               {{"resource", describe_resource()},
+               {{"resource", describe_resource(request_)},
                 {"error", log::unless_secret(request_.kind.kind, reason)}});
     const auto closed =
         std::ranges::find(triggered_, FailurePolicy::kFail, &Policy::failure_policy);
@@ -396,16 +349,9 @@ class Review : public std::enable_shared_from_this<Review> {
     const Decision decision = verdict_.denial          ? Decision::kDenied
                               : verdict_.patch.empty() ? Decision::kAllowed
                                                        : Decision::kPatched;
-    if (decision == Decision::kDenied) {
-      log_decision(reviewer_.audit_only ? "would deny" : "denied");
-    } else if (decision == Decision::kPatched && reviewer_.audit_only) {
-      log_decision("would patch");
-    }
+    record_decision(request_, route_.kind, decision, reviewer_.audit_only,
+                    Clock::now() - received_);
     if (reviewer_.audit_only) verdict_ = {};
-
-    const Meters& meter = meters[static_cast<std::size_t>(route_.kind)];
-    meter.decisions[static_cast<std::size_t>(decision)]->add();
-    meter.duration->observe(Clock::now() - received_);
     send({.body = write_review(request_.admission["uid"].as_string(), verdict_),
           .content_type = "application/json"});
     if (verdict_.denial) release_claims();
@@ -413,17 +359,6 @@ class Review : public std::enable_shared_from_this<Review> {
       reviewer_.hooks.on_answered({*snapshot_->policies, scratch_->policies, evaluation_->request(),
                                    scratch_->results, mutating(), decision == Decision::kDenied});
     }
-  }
-
-  void log_decision(std::string_view message) const {
-    log::info(message, {{"resource", describe_resource()},
-                        {"operation", to_string(request_.operation)},
-                        {"user", request_.user_info["username"].as_string()},
-                        {"dry_run", request_.dry_run() ? "true" : "false"}});
-  }
-
-  std::string describe_resource() const {
-    return fmt::format("{}/{}/{}", request_.kind.kind, request_.ns, request_.name);
   }
 
   void send(HttpResponse response) {

@@ -32,12 +32,7 @@ constexpr std::array<Wording, 5> kWordings{{
     {Effect::kPassing, "newlyPassing", "No longer failing a rule", "Rule"},
 }};
 
-std::string code(std::string_view text) {
-  if (text.size() <= kLongestText) return markdown_code(text);
-  std::size_t length = kLongestText;
-  while (length > 0 && is_utf8_continuation(text[length])) --length;
-  return markdown_code(fmt::format("{}...", text.substr(0, length)));
-}
+std::string code(std::string_view text) { return markdown_code(abridge(text, kLongestText)); }
 
 // "1 `Deployment`, 3 `Pod`"
 std::string count_kinds(const std::vector<std::string>& resources) {

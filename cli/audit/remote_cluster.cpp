@@ -261,7 +261,7 @@ Environment RemoteCluster::environment() {
 bool RemoteCluster::is_exempt(Value object) const {
   if (!settings_) return false;
   const std::string_view ns = kube::namespace_of(object);
-  const bool is_namespace = kube::gvk_of(object) == kube::GroupVersionKind{"", "v1", "Namespace"};
+  const bool is_namespace = kube::gvk_of(object).is_namespace();
   return std::ranges::count(settings_->exclude_namespaces,
                             is_namespace ? kube::name_of(object) : ns) > 0 ||
          settings_->filters(kube::gvk_of(object), {}, ns, kube::name_of(object));

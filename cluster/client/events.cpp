@@ -158,8 +158,6 @@ class EventRecorder::Writer {
     Arena arena;
     const auto text = [&](std::string_view content) { return make_string(content, arena); };
     const auto now = std::chrono::system_clock::now();
-    std::size_t length = std::min(event.message.size(), kLongestMessage);
-    while (length > 0 && is_utf8_continuation(event.message[length])) --length;
     const Value metadata =
         make_object({{"name", text(series.name)}, {"namespace", text(series.ns)}}, arena);
     return api.create(
@@ -171,7 +169,7 @@ class EventRecorder::Writer {
                      {"type", text(event.warning ? "Warning" : "Normal")},
                      {"reason", text(event.reason)},
                      {"action", text(event.action.empty() ? "None" : event.action)},
-                     {"note", text(event.message.substr(0, length))},
+                     {"note", text(utf8_prefix(event.message, kLongestMessage))},
                      {"reportingController", text(event.controller)},
                      {"reportingInstance", text(instance_)}},
                     arena));

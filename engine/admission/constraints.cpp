@@ -126,7 +126,7 @@ Result<bool> Constraints::matches(Inputs& inputs, bool any_operation) const {
   if (objects_ && !selected(request.object) && !selected(request.old_object))
     return misses("objectSelector", kube::labels_of(request.subject()));
 
-  const bool is_namespace = request.kind.group.empty() && request.kind.kind == "Namespace";
+  const bool is_namespace = request.kind.is_namespace();
   if (!namespaces_ || (request.ns.empty() && !is_namespace)) return true;
   USHER_TRY(const Value labels, is_namespace ? kube::labels_of(request.subject())
                                              : inputs.variables().namespace_labels());

@@ -36,7 +36,7 @@ Value Inputs::admission_request() {
   fields.add("oldObject", given.old_object);
   fields.add("dryRun", Value::boolean(false));
   fields.add("options", Value());
-  const bool is_namespace = given.kind.group.empty() && given.kind.kind == "Namespace";
+  const bool is_namespace = given.kind.is_namespace();
   for (const auto& [key, text] :
        {std::pair("name", given.name), std::pair("namespace", is_namespace ? given.name : given.ns),
         std::pair("subResource", given.subresource)}) {

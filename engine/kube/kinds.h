@@ -14,6 +14,7 @@ struct GroupVersionKind {
 
   static GroupVersionKind of(std::string_view api_version, std::string_view kind);
   std::string api_version() const;
+  bool is_namespace() const { return group.empty() && kind == "Namespace"; }
   bool operator==(const GroupVersionKind&) const = default;
 };
 

@@ -44,7 +44,7 @@ Result<Request> Request::from_admission(Value request) {
   // A deletecollection names its items only in oldObject.
   if (out.name.empty()) out.name = name_of(out.subject());
   // The API server gives a Namespace its own name as namespace.
-  if (out.kind.group.empty() && out.kind.kind == "Namespace") out.ns = {};
+  if (out.kind.is_namespace()) out.ns = {};
   return out;
 }
 

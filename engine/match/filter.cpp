@@ -18,10 +18,6 @@ Result<std::optional<kube::LabelSelector>> compile_selector(const Node& node) {
   return *std::move(selector);
 }
 
-bool is_namespace(const kube::Request& request) {
-  return request.kind.kind == "Namespace" && request.kind.group.empty();
-}
-
 bool shares_one(const std::vector<std::string>& wanted, Value held) {
   return std::ranges::any_of(
       held.items(), [&](Value role) { return std::ranges::count(wanted, role.as_string()) > 0; });
@@ -97,7 +93,7 @@ bool Filter::matches_kind(const kube::Request& request) const {
 
 std::string_view Filter::metadata_misfit(const kube::Request& request) const {
   if (!namespaces_.empty() &&
-      !any_wildcard_matches(namespaces_, is_namespace(request) ? request.name : request.ns)) {
+      !any_wildcard_matches(namespaces_, request.kind.is_namespace() ? request.name : request.ns)) {
     return "namespaces";
   }
   if (names_.empty() && annotations_.empty() && !selector_) return {};
@@ -147,7 +143,7 @@ Result<std::string_view> Filter::misfit(context::RequestVariables& variables,
     if (!fits) return "user";
   }
   if (!namespace_selector_) return "";
-  if (is_namespace(request)) return "namespaceSelector";
+  if (request.kind.is_namespace()) return "namespaceSelector";
   USHER_TRY(const Value labels, variables.namespace_labels());
   return namespace_selector_->matches(labels) ? "" : "namespaceSelector";
 }

@@ -20,14 +20,14 @@ Value user_of(const Node& filter, context::RequestVariables& variables) {
 Value actual_of(const Node& filter, std::string_view field, context::RequestVariables& variables) {
   const kube::Request& request = variables.request();
   const Value metadata = request.subject()["metadata"];
-  const bool is_namespace = request.kind.kind == "Namespace" && request.kind.group.empty();
   if (field == "kinds") {
     return make_string(fmt::format("{}/{}{}{}", request.kind.api_version(), request.kind.kind,
                                    request.subresource.empty() ? "" : "/", request.subresource),
                        variables.arena());
   }
   if (field == "operations") return Value::string(to_string(request.operation));
-  if (field == "namespaces") return Value::string(is_namespace ? request.name : request.ns);
+  if (field == "namespaces")
+    return Value::string(request.kind.is_namespace() ? request.name : request.ns);
   if (field == "names")
     return request.name.empty() ? metadata["generateName"] : Value::string(request.name);
   if (field == "annotations") return metadata["annotations"];

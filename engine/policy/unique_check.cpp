@@ -127,12 +127,8 @@ std::string text_of(Value value) {
 }
 
 std::string shown(Value value) {
-  std::string text = text_of(value);
-  if (text.empty()) return R"("")";
-  if (text.size() <= kLongestKeyShown) return text;
-  std::size_t end = kLongestKeyShown;
-  while (end > 0 && is_utf8_continuation(text[end])) --end;
-  return text.substr(0, end) + "...";
+  const std::string text = text_of(value);
+  return text.empty() ? R"("")" : abridge(text, kLongestKeyShown);
 }
 
 std::string describe(const kube::ObjectRef& ref) {

@@ -21,11 +21,7 @@ class Fields : public ObjectBuilder {
   explicit Fields(Arena& arena) : ObjectBuilder(arena, 10), arena_(arena) {}
 
   void text(std::string_view key, std::string_view value) {
-    if (value.empty()) return;
-    if (value.size() <= kLongestText) return add(key, make_string(value, arena_));
-    std::size_t length = kLongestText;
-    while (length > 0 && is_utf8_continuation(value[length])) --length;
-    add(key, make_string(fmt::format("{}...", value.substr(0, length)), arena_));
+    if (!value.empty()) add(key, make_string(abridge(value, kLongestText), arena_));
   }
 
  private:

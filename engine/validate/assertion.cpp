@@ -126,11 +126,7 @@ class Walk : public jmespath::Variables {
 
   std::string shown(Value value) {
     charge_tree(value, arena_);
-    std::string text = to_json(value);
-    if (text.size() <= kLongestValueShown) return text;
-    std::size_t end = kLongestValueShown;
-    while (is_utf8_continuation(text[end])) --end;
-    return text.substr(0, end) + "...";
+    return abridge(to_json(value), kLongestValueShown);
   }
 
   void object(const std::string& path, const std::string& what) {

@@ -338,11 +338,7 @@ std::string Pattern::Fit::unmet_anchors() const {
 
 std::string excerpt(Value value) {
   constexpr std::size_t kLongest = 200;
-  std::string text = to_json(value);
-  if (text.size() <= kLongest) return text;
-  std::size_t end = kLongest;
-  while (is_utf8_continuation(text[end])) --end;
-  return text.substr(0, end) + "...";
+  return abridge(to_json(value), kLongest);
 }
 
 }  // namespace usher::validate

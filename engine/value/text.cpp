@@ -69,6 +69,16 @@ std::size_t utf8_sequence_length(std::string_view text) {
   return overlong || no_character ? 0 : length;
 }
 
+std::string_view utf8_prefix(std::string_view text, std::size_t longest) {
+  if (text.size() <= longest) return text;
+  while (longest > 0 && is_utf8_continuation(text[longest])) --longest;
+  return text.substr(0, longest);
+}
+
+std::string abridge(std::string_view text, std::size_t longest) {
+  return std::string(utf8_prefix(text, longest)) + (text.size() > longest ? "..." : "");
+}
+
 std::optional<std::int64_t> parse_int(std::string_view text) {
   return parse_whole<std::int64_t>(text);
 }

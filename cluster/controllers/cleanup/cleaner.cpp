@@ -223,7 +223,7 @@ class Cleaner {
   }
 
   bool is_spared(const Run& run, Value object) const {
-    const bool is_namespace = kube::gvk_of(object) == kube::GroupVersionKind{"", "v1", "Namespace"};
+    const bool is_namespace = kube::gvk_of(object).is_namespace();
     const std::string_view ns = is_namespace ? kube::name_of(object) : kube::namespace_of(object);
     return is_terminating(object) || ns == options_.install.ns ||
            std::ranges::count(run.settings->exclude_namespaces, ns) > 0 ||

@@ -194,11 +194,10 @@ Settings Settings::from_config_map(Value data) {
 
 bool Settings::filters(kube::GroupVersionKind kind, std::string_view subresource,
                        std::string_view ns, std::string_view name) const {
-  const bool is_namespace = kind.group.empty() && kind.kind == "Namespace";
   return std::ranges::any_of(resource_filters, [&](const Filter& filter) {
     // A filter for a namespace's contents covers the Namespace too.
     const bool placed = kube::wildcard_match(filter.ns, ns) ||
-                        (is_namespace && kube::wildcard_match(filter.ns, name));
+                        (kind.is_namespace() && kube::wildcard_match(filter.ns, name));
     return placed && kube::wildcard_match(filter.name, name) &&
            filter.kind.matches(kind, subresource);
   });

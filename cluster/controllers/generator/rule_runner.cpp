@@ -22,15 +22,14 @@ constexpr auto kLongestEvaluation = 1min;
 // The AdmissionRequest that a rule sees.
 Value replayed(const Occasion& occasion, const Trigger& trigger, Value object, Arena& arena) {
   const auto type = kube::GroupVersionKind::of(trigger.ref.api_version, trigger.ref.kind);
-  const bool is_namespace = type.group.empty() && type.kind == "Namespace";
-  const Value known =
-      make_object({{"kind", make_object({{"group", Value::string(type.group)},
-                                         {"version", Value::string(type.version)},
-                                         {"kind", Value::string(type.kind)}},
-                                        arena)},
-                   {"name", Value::string(trigger.ref.name)},
-                   {"namespace", Value::string(is_namespace ? trigger.ref.name : trigger.ref.ns)}},
-                  arena);
+  const Value known = make_object(
+      {{"kind", make_object({{"group", Value::string(type.group)},
+                             {"version", Value::string(type.version)},
+                             {"kind", Value::string(type.kind)}},
+                            arena)},
+       {"name", Value::string(trigger.ref.name)},
+       {"namespace", Value::string(type.is_namespace() ? trigger.ref.name : trigger.ref.ns)}},
+      arena);
   return with(overlay(known, without(occasion.request.value(), "byUsher", arena), arena), "object",
               object, arena);
 }

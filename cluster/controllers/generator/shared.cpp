@@ -35,7 +35,7 @@ Environment Shared::environment(const Lookup& view) const {
 bool Shared::may_be_exempt(Value object) const {
   const auto settings = options.settings();
   const kube::Request request = kube::Request::for_object(object);
-  const bool is_namespace = request.kind.group.empty() && request.kind.kind == "Namespace";
+  const bool is_namespace = request.kind.is_namespace();
   const std::string_view ns = is_namespace ? request.name : request.ns;
   if (ns == options.ns || std::ranges::count(settings->exclude_namespaces, ns) > 0 ||
       exempts_by_request(*settings) ||

@@ -1,0 +1,84 @@
+#include "webhook/review_log.h"
+
+#include <array>
+
+#include <fmt/core.h>
+
+#include "telemetry/log.h"
+#include "telemetry/metrics.h"
+
+namespace usher::webhook {
+namespace {
+
+metrics::Family<metrics::Counter> reviews_total(
+    "usher_admission_reviews_total",
+    "Reviews answered. With --audit-only, by the decision that would have been given.",
+    {"webhook", "decision"});
+metrics::Family<metrics::Histogram> review_seconds("usher_admission_review_duration_seconds",
+                                                   "From a review's first byte to its answer.",
+                                                   {"webhook"});
+metrics::Family<metrics::Counter> rule_failures("usher_admission_rule_failures_total",
+                                                "Rules that failed or could not run, at admission.",
+                                                {"policy", "rule", "result", "blocking"});
+
+// The series of one kind of route, found once.
+struct Meters {
+  explicit Meters(Route::Kind kind)
+      : decisions{&reviews_total.with({to_string(kind), "allowed"}),
+                  &reviews_total.with({to_string(kind), "patched"}),
+                  &reviews_total.with({to_string(kind), "denied"})},
+        duration(&review_seconds.with({to_string(kind)})) {}
+
+  std::array<metrics::Counter*, 3> decisions;
+  metrics::Histogram* duration;
+};
+const std::array<Meters, 3> meters{Meters(Route::Kind::kValidate), Meters(Route::Kind::kMutate),
+                                   Meters(Route::Kind::kCheck)};
+
+// What a rule read from the cluster may be a Secret's, and its message may quote it.
+std::string loggable_message(const RuleResult& result) {
+  return result.rule->may_block ? "(withheld, since it may quote what the rule looked up)"
+                                : result.describe();
+}
+
+void log_decision(std::string_view message, const kube::Request& request) {
+  log::info(message, {{"resource", describe_resource(request)},
+                      {"operation", to_string(request.operation)},
+                      {"user", request.user_info["username"].as_string()},
+                      {"dry_run", request.dry_run() ? "true" : "false"}});
+}
+
+}  // namespace
+
+std::string describe_resource(const kube::Request& request) {
+  return fmt::format("{}/{}/{}", request.kind.kind, request.ns, request.name);
+}
+
+void record_failure(const kube::Request& request, const RuleResult& result) {
+  const std::string policy = result.policy->key();
+  const std::string_view outcome = to_string(result.outcome);
+  const std::string_view blocking = result.blocks() ? "true" : "false";
+  rule_failures.with({policy, result.rule->name, outcome, blocking}).add();
+  if (!log::enabled(log::Level::kInfo)) return;
+  log::info("a rule did not pass",
+            {{"policy", policy},
+             {"rule", result.rule->name},
+             {"result", outcome},
+             {"blocking", blocking},
+             {"resource", describe_resource(request)},
+             {"message", log::unless_secret(request.kind.kind, loggable_message(result))}});
+}
+
+void record_decision(const kube::Request& request, Route::Kind route, Decision decision,
+                     bool audit_only, Clock::duration taken) {
+  if (decision == Decision::kDenied) {
+    log_decision(audit_only ? "would deny" : "denied", request);
+  } else if (decision == Decision::kPatched && audit_only) {
+    log_decision("would patch", request);
+  }
+  const Meters& meter = meters[static_cast<std::size_t>(route)];
+  meter.decisions[static_cast<std::size_t>(decision)]->add();
+  meter.duration->observe(taken);
+}
+
+}  // namespace usher::webhook

@@ -1,0 +1,23 @@
+#pragma once
+#include <string>
+
+#include "engine/kube/request.h"
+#include "engine/policy/result.h"
+#include "webhook/http.h"
+#include "webhook/route.h"
+
+// What a review leaves in the log and the metrics. No line quotes a Secret.
+namespace usher::webhook {
+
+enum class Decision { kAllowed, kPatched, kDenied };
+
+// "Kind/namespace/name".
+std::string describe_resource(const kube::Request& request);
+
+// Of a rule that failed or could not run.
+void record_failure(const kube::Request& request, const RuleResult& result);
+// With `audit_only`, the decision is one that would have been given.
+void record_decision(const kube::Request& request, Route::Kind route, Decision decision,
+                     bool audit_only, Clock::duration taken);
+
+}  // namespace usher::webhook
