@@ -20,6 +20,7 @@ Result<std::vector<std::string_view>> parse_pointer(Value pointer, Arena& arena)
   const std::string_view text = pointer.as_string();
   if (text.empty()) return {};
   if (text[0] != '/') return fail("a path must start with /");
+  arena.charge(text.size() / 64);
   auto steps = split(text.substr(1), '/');
   if (steps.size() > kMaxDepth) return fail("the path is too deep");
   for (std::string_view& step : steps) {
@@ -74,6 +75,7 @@ class Patcher {
 
   std::optional<Value> get(Value value, Path path) const {
     for (const std::string_view step : path) {
+      arena_.charge(1 + value.members().size() / 8);
       if (value.is_array()) {
         const auto position = index(step, value.size());
         if (!position || *position >= value.size()) return std::nullopt;

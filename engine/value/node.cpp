@@ -2,7 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "engine/value/text.h"
+
 namespace usher {
+namespace {
+// Every node has a copy of its path, so one long key must not be repeated for all that is below it.
+constexpr std::size_t kLongestPath = 512;
+}  // namespace
 
 Node::Node(Document document, std::shared_ptr<const SourceMap> map)
     : document_(std::move(document)), map_(std::move(map)) {
@@ -19,7 +25,7 @@ Node Node::child(Value value, std::string key, std::string path) const {
   const bool placed = map_ && value.origin() != 0 && value.origin() < map_->entries.size();
   node.entry_ = placed ? map_->entries[value.origin()] : entry_;
   node.key_ = std::move(key);
-  node.path_ = std::move(path);
+  node.path_ = path.size() > kLongestPath ? abridge(path, kLongestPath) : std::move(path);
   return node;
 }
 

@@ -34,6 +34,8 @@ std::string_view nearest_word(std::string_view word, std::span<const std::string
   std::string_view nearest;
   std::size_t least = std::max<std::size_t>(word.size() / 3, 1) + 1;
   for (const std::string_view candidate : candidates) {
+    if (candidate.size() >= word.size() + least || word.size() >= candidate.size() + least)
+      continue;
     if (const std::size_t distance = edit_distance(word, candidate); distance < least) {
       least = distance;
       nearest = candidate;

@@ -83,6 +83,11 @@ TEST_CASE("a node knows where it was written") {
   CHECK(item["c"].path() == "a[0].c");
 }
 
+TEST_CASE("a node's path is cut when long") {
+  const std::string key(600, 'k');
+  CHECK(testing::node(key + ": [1]")[key].items()[0].path() == std::string(512, 'k') + "...");
+}
+
 TEST_CASE("what is written as YAML or JSON reads back the same") {
   Arena arena;
   testing::RandomValues random(2, arena);
