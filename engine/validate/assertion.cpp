@@ -7,15 +7,14 @@
 #include <fmt/core.h>
 
 #include "engine/kube/scan.h"
+#include "engine/validate/pattern.h"
 #include "engine/value/build.h"
-#include "engine/value/json.h"
 #include "engine/value/text.h"
 
 namespace usher::validate {
 namespace {
 
 constexpr std::size_t kMostObjections = 20;
-constexpr std::size_t kLongestValueShown = 200;
 
 bool is_word_part(char c) { return kube::is_alnum(c) || c == '_'; }
 
@@ -126,7 +125,7 @@ class Walk : public jmespath::Variables {
 
   std::string shown(Value value) {
     charge_tree(value, arena_);
-    return abridge(to_json(value), kLongestValueShown);
+    return excerpt(value);
   }
 
   void object(const std::string& path, const std::string& what) {
@@ -182,6 +181,7 @@ class Walk : public jmespath::Variables {
     for (const Branch& member : branch.children) {
       const Selector& selector = member.selector;
       const std::string inner = path.empty() ? selector.written : path + "." + selector.written;
+      arena_.charge(1 + value.members().size() / 16 + inner.size() / 64);
       Value selected;
       if (selector.query) {
         USHER_TRY(selected, run(selector, value));

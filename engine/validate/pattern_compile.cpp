@@ -11,6 +11,11 @@ using context::Anchor;
 using context::AnchoredKey;
 using context::FieldPath;
 using context::operator/;
+using Field = PatternNode::Field;
+using Kind = PatternNode::Kind;
+
+// About what a ScalarPattern keeps for each operand of | and &.
+constexpr std::uint64_t kBytesOfTerm = 256;
 
 bool holds_anchor(Value value) {
   return std::ranges::any_of(value.items(), holds_anchor) ||
@@ -21,10 +26,9 @@ bool holds_anchor(Value value) {
 }
 
 void order_fields(PatternNode& map) {
-  using Field = PatternNode::Field;
   const auto group = [](const Field& field) {
     if (field.key.anchor != Anchor::kNone && field.key.anchor != Anchor::kGlobal) return 0;
-    return field.key.anchor == Anchor::kGlobal || holds_anchor(field.node.source) ? 1 : 2;
+    return field.key.anchor == Anchor::kGlobal || field.node.holds_anchor ? 1 : 2;
   };
   std::ranges::sort(map.fields, [&](const Field& a, const Field& b) {
     if (group(a) != group(b)) return group(a) < group(b);
@@ -37,6 +41,18 @@ Place place_below(Place place, std::string_view name) {
   if (place == Place::kMetadata && (name == "labels" || name == "annotations"))
     return Place::kLabels;
   return name == "metadata" ? Place::kMetadata : Place::kAnywhere;
+}
+
+void add_item(PatternNode& list, PatternNode item) {
+  list.holds_anchor |= item.holds_anchor;
+  list.items.push_back(std::move(item));
+}
+
+void add_field(PatternNode& map, std::string_view written, AnchoredKey key, PatternNode node) {
+  map.holds_anchor |= node.holds_anchor || AnchoredKey::parse(written).anchor != Anchor::kNone;
+  map.asks_for_keys |= key.anchor == Anchor::kCondition || key.anchor == Anchor::kExistence;
+  const bool wildcard = map.place == Place::kLabels && kube::has_wildcard(key.name);
+  map.fields.push_back({written, key, wildcard, std::move(node)});
 }
 
 bool has_template(Value value) {
@@ -54,42 +70,43 @@ Result<void> check_anchor(const Node& member, Anchor anchor) {
   return {};
 }
 
-// Without slots, it takes the text as it is and refuses nothing.
 struct Builder {
-  context::Slots* slots = nullptr;
-  context::Compiler* compiler = nullptr;
+  context::Slots& slots;
+  context::Compiler& compiler;
+  FieldPath path;  // to the node being built
 
-  Result<PatternNode> build(const Node& node, Place place, const FieldPath& path) const {
-    using Kind = PatternNode::Kind;
+  Result<PatternNode> build(const Node& node, Place place) {
     PatternNode out{.source = node.value(), .place = place, .where = node.where()};
-    if (slots != nullptr && has_template(node.value())) {
+    if (has_template(node.value())) {
       out.kind = Kind::kSlot;
-      USHER_TRY(out.slot, slots->add(node, *compiler, path));
+      out.holds_anchor = holds_anchor(node.value());
+      USHER_TRY(out.slot, slots.add(node, compiler, path));
     } else if (node.value().is_scalar()) {
       out.scalar = context::ScalarPattern(node.value());
     } else if (node.value().is_array()) {
       out.kind = Kind::kList;
       for (const Node& item : node.items()) {
-        USHER_TRY(PatternNode built, build(item, Place::kAnywhere, path / out.items.size()));
-        out.items.push_back(std::move(built));
+        path = std::move(path) / out.items.size();
+        USHER_TRY(PatternNode built, build(item, Place::kAnywhere));
+        path.pop_back();
+        add_item(out, std::move(built));
       }
     } else {
       out.kind = Kind::kMap;
-      USHER_CHECK(build_fields(node, path, out));
+      USHER_CHECK(build_fields(node, out));
     }
     return out;
   }
 
-  Result<void> build_fields(const Node& node, const FieldPath& path, PatternNode& map) const {
+  Result<void> build_fields(const Node& node, PatternNode& map) {
     for (const Node& member : node.members()) {
       const std::string_view written = node.value().members()[map.fields.size()].key;
-      AnchoredKey key = AnchoredKey::parse(written);
-      if (slots != nullptr) USHER_CHECK(check_anchor(member, key.anchor));
-      if (key.anchor == Anchor::kAddIfAbsent) key = {Anchor::kNone, written};
-      USHER_TRY(PatternNode built, build(member, place_below(map.place, key.name), path / written));
-      const bool wildcard = map.place == Place::kLabels && kube::has_wildcard(key.name);
-      map.fields.push_back({written, key, wildcard, std::move(built)});
-      map.asks_for_keys |= key.anchor == Anchor::kCondition || key.anchor == Anchor::kExistence;
+      const AnchoredKey key = AnchoredKey::parse(written);
+      USHER_CHECK(check_anchor(member, key.anchor));
+      path = std::move(path) / written;
+      USHER_TRY(PatternNode built, build(member, place_below(map.place, key.name)));
+      path.pop_back();
+      add_field(map, written, key, std::move(built));
     }
     order_fields(map);
     return {};
@@ -98,9 +115,33 @@ struct Builder {
 
 }  // namespace
 
-PatternNode compile_filled(Value value, Place place) {
-  if (value.is_scalar()) return {.source = value, .scalar = context::ScalarPattern(value)};
-  return *Builder().build(Node(Document(value, nullptr), ""), place, {});
+PatternNode compile_filled(Value value, Place place, std::uint64_t& bytes, Arena& arena) {
+  PatternNode out{.source = value, .place = place};
+  if (value.is_scalar()) {
+    std::uint64_t terms = value.is_string() ? 1 : 0;
+    for (const char c : value.as_string()) terms += c == '|' || c == '&' ? 1 : 0;
+    arena.charge(terms);
+    bytes += terms * kBytesOfTerm;
+    arena.require_room(bytes);
+    out.scalar = context::ScalarPattern(value);
+    return out;
+  }
+  arena.charge(value.size());
+  bytes += value.size() * sizeof(Field);
+  arena.require_room(bytes);
+  out.kind = value.is_array() ? Kind::kList : Kind::kMap;
+  out.items.reserve(value.items().size());
+  for (const Value item : value.items())
+    add_item(out, compile_filled(item, Place::kAnywhere, bytes, arena));
+  out.fields.reserve(value.members().size());
+  for (const auto& [written, member] : value.members()) {
+    AnchoredKey key = AnchoredKey::parse(written);
+    if (key.anchor == Anchor::kAddIfAbsent) key = {Anchor::kNone, written};
+    add_field(out, written, key,
+              compile_filled(member, place_below(place, key.name), bytes, arena));
+  }
+  order_fields(out);
+  return out;
 }
 
 Result<Pattern> Pattern::compile(const Node& node, context::Compiler& compiler,
@@ -108,9 +149,9 @@ Result<Pattern> Pattern::compile(const Node& node, context::Compiler& compiler,
   USHER_TRY(const Node resolved, context::resolve_references(node));
   auto tree = std::make_shared<Tree>();
   tree->source = resolved.document();
-  const Builder builder{&tree->slots, &compiler};
+  Builder builder{tree->slots, compiler, path};
   const Place place = path.empty() ? Place::kAnywhere : place_below(Place::kAnywhere, path.back());
-  USHER_TRY(tree->root, builder.build(resolved, place, path));
+  USHER_TRY(tree->root, builder.build(resolved, place));
   Pattern out;
   out.tree_ = std::move(tree);
   return out;

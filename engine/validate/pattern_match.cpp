@@ -22,6 +22,8 @@ using Field = PatternNode::Field;
 using Kind = PatternNode::Kind;
 
 constexpr int kMostSkipsTold = 8;
+// For more fields than this, a map is indexed rather than searched for each.
+constexpr std::size_t kFewFields = 32;
 
 // kWaived is an unmet global anchor, which other anchors cannot outweigh until a list holds it.
 enum class Status { kMet, kSkipped, kWaived, kFailed, kForbidden };
@@ -101,9 +103,10 @@ class Walk {
 
   void survey_map(const PatternNode& node, Value map, const std::string& path,
                   std::vector<Violation>& found) {
+    const MemberIndex members(map);
     for (std::size_t i = 0; i < node.fields.size(); ++i) {
       const Field& field = node.fields[i];
-      const Value* value = map.find(field.key.name);
+      const Value* value = members.find(field.key.name);
       const Status status =
           field.wildcard ? match_wildcard(field, map) : match_field(field, field.key.name, value);
       if (is_skip(status) && (status == Status::kWaived || i >= node.anchors)) return;
@@ -125,12 +128,14 @@ class Walk {
 
   [[gnu::noinline]] const PatternNode& fill(const PatternNode& node) {
     filled_.resize(slots_.size());
-    if (!filled_[node.slot]) filled_[node.slot] = compile_filled(slots_[node.slot], node.place);
+    if (!filled_[node.slot])
+      filled_[node.slot] = compile_filled(slots_[node.slot], node.place, filled_bytes_, arena_);
     return *filled_[node.slot];
   }
 
   bool fits_scalar(const PatternNode& node, Value value) {
     if (!value.is_array()) return node.scalar.matches(value, arena_);
+    arena_.charge(value.size());
     return std::ranges::all_of(value.items(),
                                [&](Value item) { return node.scalar.matches(item, arena_); });
   }
@@ -161,35 +166,51 @@ class Walk {
     earlier = std::construct_at(arena_.allocate<Pattern::Fit>(1), fit);
   }
 
-  static bool has_key(const Field& field, Value map) {
-    if (!field.wildcard) return map.find(field.key.name) != nullptr;
-    return std::ranges::any_of(map.members(), [&](const Member& member) {
-      return kube::wildcard_match(field.key.name, member.key);
-    });
+  bool fits_key(const Field& field, std::string_view key) {
+    arena_.charge(1 + field.key.name.size() * key.size() / 64);
+    return kube::wildcard_match(field.key.name, key);
   }
 
-  void note_asked_keys(const PatternNode& node, Value map) {
+  // Here and below, `members` finds the members of `map`: it is `map` itself, or its MemberIndex.
+  bool has_key(const Field& field, Value map, const auto& members) {
+    if (!field.wildcard) return members.find(field.key.name) != nullptr;
+    return std::ranges::any_of(map.members(),
+                               [&](const Member& member) { return fits_key(field, member.key); });
+  }
+
+  void note_asked_keys(const PatternNode& node, Value map, const auto& members) {
     for (const Field& field : node.fields) {
       if (field.key.anchor != Anchor::kCondition && field.key.anchor != Anchor::kExistence)
         continue;
+      arena_.charge(asked_.size() / 16);
       const auto known = std::ranges::find(asked_.view(), field.written, &Asked::key);
       if (known == asked_.view().end()) {
-        asked_.push({field.written, has_key(field, map)});
+        asked_.push({field.written, has_key(field, map, members)});
       } else {
-        known->found |= has_key(field, map);
+        known->found |= has_key(field, map, members);
       }
     }
   }
 
   Status match_map(const PatternNode& node, Value map) {
-    if (node.asks_for_keys) note_asked_keys(node, map);
+    if (node.fields.size() > kFewFields) return match_wide_map(node, map);
     arena_.charge(node.fields.size() * map.size() / 16);
+    return match_fields(node, map, map);
+  }
+
+  [[gnu::noinline]] Status match_wide_map(const PatternNode& node, Value map) {
+    arena_.charge(node.fields.size() + map.size());
+    return match_fields(node, map, MemberIndex(map));
+  }
+
+  Status match_fields(const PatternNode& node, Value map, const auto& members) {
+    if (node.asks_for_keys) note_asked_keys(node, map, members);
     // An unmet condition skips the map. Other anchors skip it only if all of them are skipped.
     std::size_t skipped = 0;
     Pattern::Fit* skips = nullptr;
     for (std::size_t i = 0; i < node.fields.size(); ++i) {
       const Field& field = node.fields[i];
-      const Value* value = field.wildcard ? nullptr : map.find(field.key.name);
+      const Value* value = field.wildcard ? nullptr : members.find(field.key.name);
       // Most of a typical pattern is about fields that are optional and absent.
       if (value == nullptr && !field.wildcard && field.key.anchor == Anchor::kEquality) continue;
       const Status status =
@@ -208,7 +229,7 @@ class Walk {
     const bool any = field.key.anchor == Anchor::kCondition || field.key.anchor == Anchor::kGlobal;
     std::optional<Status> status;
     for (const Member& member : map.members()) {
-      if (!kube::wildcard_match(field.key.name, member.key)) continue;
+      if (!fits_key(field, member.key)) continue;
       status = match_field(field, member.key, &member.value);
       if ((*status == Status::kMet) == any) break;
     }
@@ -280,6 +301,7 @@ class Walk {
 
   std::span<const Value> slots_;
   std::vector<std::optional<PatternNode>> filled_;
+  std::uint64_t filled_bytes_ = 0;
   ArenaList<Asked> asked_;
   Arena& arena_;
 };
@@ -338,6 +360,7 @@ std::string Pattern::Fit::unmet_anchors() const {
 
 std::string excerpt(Value value) {
   constexpr std::size_t kLongest = 200;
+  if (value.is_string()) value = Value::string(utf8_prefix(value.as_string(), 2 * kLongest));
   return abridge(to_json(value), kLongest);
 }
 

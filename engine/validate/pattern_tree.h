@@ -24,6 +24,7 @@ struct PatternNode {
   std::vector<Field> fields;
   std::size_t anchors = 0;     // how many of the fields come before the plain ones
   bool asks_for_keys = false;  // whether any is a condition or an existence anchor
+  bool holds_anchor = false;   // at any depth
   std::vector<PatternNode> items;
   std::size_t slot = 0;
   Place place = Place::kAnywhere;
@@ -43,7 +44,8 @@ struct Pattern::Tree {
   PatternNode root;
 };
 
-// Compiles what a slot gave. The result borrows `value`.
-PatternNode compile_filled(Value value, Place place);
+// Compiles what a slot gave, taking its text as it is. The result borrows `value` and lives outside
+// the arena: its size is added to `bytes`, for all of which the budget must have room.
+PatternNode compile_filled(Value value, Place place, std::uint64_t& bytes, Arena& arena);
 
 }  // namespace usher::validate

@@ -77,9 +77,11 @@ std::string shown(Value value) {
   return "[" + join(items, " ") + "]";
 }
 
-bool fits_any(const std::vector<std::string>& patterns, std::string_view text) {
-  return std::ranges::any_of(patterns,
-                             [&](const auto& one) { return kube::wildcard_match(one, text); });
+bool fits_any(const std::vector<std::string>& patterns, std::string_view text, Arena& arena) {
+  return std::ranges::any_of(patterns, [&](const std::string& pattern) {
+    arena.charge(1 + pattern.size() * text.size() / 64);
+    return kube::wildcard_match(pattern, text);
+  });
 }
 
 bool names_field(const Exclusion& exclusion, const Finding& finding) {
@@ -88,23 +90,24 @@ bool names_field(const Exclusion& exclusion, const Finding& finding) {
           (finding.container.is_null() && exclusion.field == finding.field));
 }
 
-bool covers(const Exclusion& exclusion, const Finding& finding) {
+bool covers(const Exclusion& exclusion, const Finding& finding, Arena& arena) {
   if (!names_field(exclusion, finding)) return false;
   if (finding.container.is_null() != exclusion.images.empty()) return false;
   if (!exclusion.images.empty() &&
-      !fits_any(exclusion.images, finding.container["image"].as_string()))
+      !fits_any(exclusion.images, finding.container["image"].as_string(), arena))
     return false;
   if (exclusion.values.empty() || finding.value.is_null()) return true;
   const auto values =
       finding.value.is_array() ? finding.value.items() : std::span(&finding.value, 1);
-  return std::ranges::all_of(values,
-                             [&](Value one) { return fits_any(exclusion.values, shown(one)); });
+  return std::ranges::all_of(
+      values, [&](Value one) { return fits_any(exclusion.values, shown(one), arena); });
 }
 
 void exclude(std::span<const Exclusion> exclusions, std::vector<Finding>& findings, Arena& arena) {
   for (const Exclusion& exclusion : exclusions) {
-    arena.charge(findings.size() * (1 + exclusion.images.size() + exclusion.values.size()));
-    std::erase_if(findings, [&](const Finding& finding) { return covers(exclusion, finding); });
+    arena.charge(findings.size());
+    std::erase_if(findings,
+                  [&](const Finding& finding) { return covers(exclusion, finding, arena); });
     if (!exclusion.images.empty()) continue;
     // As in Kyverno, an exclusion for the Pod also spares one container a setting that it could
     // have inherited from the Pod.

@@ -69,6 +69,11 @@
   rule: {validate: {pattern: {spec: {c: 5, d: "$(<=./../c)"}}}}
   object: *widget
   want: fail
+- name: a variable may give a whole map, anchors and all
+  rule: {validate: {pattern: {spec: "{{ request.object.wanted }}"}}}
+  object: {wanted: {(c): 5, d: [e: "x | y"]}, spec: {c: 5, d: [e: x, e: z]}}
+  want: fail
+  says: failed at path /spec/d/1/e/
 - name: a pattern judges no deletion
   rule: {validate: {pattern: {spec: {c: 1}}}}
   operation: DELETE
