@@ -5,12 +5,15 @@
 
 #include "engine/context/trace.h"
 #include "engine/kube/object.h"
+#include "engine/match/selector.h"
 #include "engine/value/text.h"
 
 namespace usher::admission {
 namespace {
 
 using kube::Operation;
+
+constexpr double kMostInterests = 10'000;
 
 bool fits_name(std::string_view wanted, std::string_view name) {
   return wanted == name || wanted == "*";
@@ -19,13 +22,6 @@ bool fits_name(std::string_view wanted, std::string_view name) {
 bool lists(const std::vector<std::string>& wanted, std::string_view name) {
   return std::ranges::any_of(wanted,
                              [name](const std::string& each) { return fits_name(each, name); });
-}
-
-Result<std::optional<kube::LabelSelector>> compile_selector(const Node& node) {
-  if (node.value().size() == 0) return std::nullopt;
-  auto selector = kube::LabelSelector::from_value(node.value());
-  if (!selector) return fail(node.where(), selector.error().message);
-  return *std::move(selector);
 }
 
 std::string builtin_kind(std::string_view group, std::string_view plural) {
@@ -91,8 +87,12 @@ Result<Constraints> Constraints::compile(const Node& node) {
     out.rules_.push_back(ResourceRule::read(rule));
   for (const Node& rule : node["excludeResourceRules"].items())
     out.excluded_.push_back(ResourceRule::read(rule));
-  USHER_TRY(out.objects_, compile_selector(node["objectSelector"]));
-  USHER_TRY(out.namespaces_, compile_selector(node["namespaceSelector"]));
+  if (const Node selector = node["objectSelector"]; selector.value().size() > 0) {
+    USHER_TRY(out.objects_, match::compile_selector(selector));
+  }
+  if (const Node selector = node["namespaceSelector"]; selector.value().size() > 0) {
+    USHER_TRY(out.namespaces_, match::compile_selector(selector));
+  }
   out.exact_ = node["matchPolicy"].text() == "Exact";
   return out;
 }
@@ -133,11 +133,23 @@ Result<bool> Constraints::matches(Inputs& inputs, bool any_operation) const {
   return namespaces_->matches(labels) || misses("namespaceSelector", labels);
 }
 
+// A rule stands for the product of its three lists. Where that is vast, "*" takes the place of
+// several groups or versions, and matches() tells the requests apart.
 std::vector<match::Interest> Constraints::interests() const {
+  double count = 0;
+  for (const ResourceRule& rule : rules_) {
+    count += static_cast<double>(rule.groups.size() * rule.versions.size()) *
+             static_cast<double>(rule.resources.size());
+  }
+  const auto bounded = [count](const std::vector<std::string>& names) {
+    return count > kMostInterests && names.size() > 1 ? std::vector<std::string>{"*"} : names;
+  };
   std::vector<match::Interest> found;
   for (const ResourceRule& rule : rules_) {
-    for (const std::string& group : rule.groups) {
-      for (const std::string& version : rule.versions) {
+    if (rule.resources.empty()) continue;
+    const std::vector<std::string> versions = bounded(rule.versions);
+    for (const std::string& group : bounded(rule.groups)) {
+      for (const std::string& version : versions) {
         for (const auto& [plural, subresource] : rule.resources) {
           found.push_back({{group, version, builtin_kind(group, plural), subresource},
                            rule.operations,

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "engine/match/selector.h"
+
 namespace usher::admission {
 
 Result<std::optional<Parameters>> Parameters::compile(const Node& kind, const Node& ref) {
@@ -11,9 +13,7 @@ Result<std::optional<Parameters>> Parameters::compile(const Node& kind, const No
               ref["name"].text()};
   if (out.ref_.name.empty() == !ref["selector"])
     return fail(ref.key_where(), "paramRef needs either a name or a selector");
-  auto selector = kube::LabelSelector::from_value(ref["selector"].value());
-  if (!selector) return fail(ref["selector"].where(), selector.error().message);
-  out.selector_ = *std::move(selector);
+  USHER_TRY(out.selector_, match::compile_selector(ref["selector"]));
   out.required_ = ref["parameterNotFoundAction"].text() != "Allow";
   return out;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -70,13 +71,14 @@ Result<std::vector<Named>> Compiler::compile_conditions(const Node& list) {
 
 Result<std::vector<Named>> Compiler::declare_variables(const Node& list) {
   std::vector<Named> variables;
+  std::set<std::string> names;
   for (const Node& entry : list.items()) {
     const std::string name = entry["name"].text();
     if (!is_identifier(name)) {
       return fail(entry["name"].where(),
                   "a variable's name is made of letters, digits and underscores");
     }
-    if (std::ranges::count(variables, name, &Named::name) > 0)
+    if (!names.insert(name).second)
       return fail(entry["name"].where(), fmt::format("two variables are called \"{}\"", name));
     USHER_TRY(const cel::Expression expression, compile(entry["expression"]));
     declarations_.variables.push_back(

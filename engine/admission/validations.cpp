@@ -51,7 +51,9 @@ Result<Validations::Annotations> Validations::annotate(Session& session) const {
   for (const auto& [key, expression] : annotations_) {
     const cel::Val value = session.evaluate(expression);
     if (value.is_error()) return fail(describe_error(expression.source(), value.as_text()));
-    if (value.is(Kind::kString) && value.size() > 0) made.emplace_back(key, value.as_text());
+    if (!value.is(Kind::kString) || value.size() == 0) continue;
+    session.arena().charge_bytes(key.size() + value.as_text().size());
+    made.emplace_back(key, value.as_text());
   }
   return made;
 }

@@ -7,16 +7,10 @@
 #include "engine/kube/object.h"
 #include "engine/kube/wildcard.h"
 #include "engine/match/filter_trace.h"
+#include "engine/match/selector.h"
 
 namespace usher::match {
 namespace {
-
-Result<std::optional<kube::LabelSelector>> compile_selector(const Node& node) {
-  if (!node) return std::nullopt;
-  auto selector = kube::LabelSelector::from_value(node.value());
-  if (!selector) return fail(node.where(), selector.error().message);
-  return *std::move(selector);
-}
 
 bool shares_one(const std::vector<std::string>& wanted, Value held) {
   return std::ranges::any_of(
@@ -45,7 +39,7 @@ Result<void> Filter::compile_resources(const Node& resources) {
   for (const Node& name : resources["operations"].items()) {
     const auto operation = kube::parse_operation(name.text());
     if (!operation) return fail(name.where(), "an operation is CREATE, UPDATE, DELETE or CONNECT");
-    operations_.push_back(*operation);
+    if (std::ranges::count(operations_, *operation) == 0) operations_.push_back(*operation);
   }
   names_ = resources["names"].texts();
   if (const std::string name = resources["name"].text(); !name.empty()) {
@@ -56,8 +50,12 @@ Result<void> Filter::compile_resources(const Node& resources) {
   for (const Node& annotation : resources["annotations"].members()) {
     annotations_.emplace_back(annotation.key(), annotation.text());
   }
-  USHER_TRY(selector_, compile_selector(resources["selector"]));
-  USHER_TRY(namespace_selector_, compile_selector(resources["namespaceSelector"]));
+  if (const Node selector = resources["selector"]) {
+    USHER_TRY(selector_, compile_selector(selector));
+  }
+  if (const Node selector = resources["namespaceSelector"]) {
+    USHER_TRY(namespace_selector_, compile_selector(selector));
+  }
   names_resources_ = !kinds_.empty() || !operations_.empty() || !names_.empty() ||
                      !namespaces_.empty() || !annotations_.empty() || selector_ ||
                      namespace_selector_;

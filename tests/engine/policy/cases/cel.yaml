@@ -137,6 +137,12 @@
   object: {spec: {containers: [name: a, {name: b, tty: true}]}}
   gives: {spec: {priority: 3, containers: [name: a, name: new, {name: b, tty: true, image: i}]}}
   want: pass
+- name: a null in an apply configuration removes its member and no other
+  kind: MutatingPolicy
+  spec: {mutations: [{patchType: ApplyConfiguration, applyConfiguration: {expression: "Object{spec: object.change}"}}]}
+  object: {change: {a: null, b: 3, z: null}, spec: {a: 1, b: 2, c: null}}
+  gives: {change: {a: null, b: 3, z: null}, spec: {b: 3, c: null}}
+  want: pass
 - name: a list without keys is not replaced
   kind: MutatingPolicy
   spec: {mutations: [{patchType: ApplyConfiguration, applyConfiguration: {expression: "Object{spec: {'tolerations': [{'key': 'a'}]}}"}}]}
