@@ -107,7 +107,7 @@ class Rewriter {
   Document rewrite(Value rule) {
     const std::string name = std::string(family_.prefix).append(rule["name"].as_string());
     rule = change(rule, "name",
-                  [&](Value) { return make_string(name.substr(0, kLongestRuleName), arena_); });
+                  [&](Value) { return make_string(utf8_prefix(name, kLongestRuleName), arena_); });
     for (const std::string_view key : {"match", "exclude"}) {
       rule = change(rule, key, [&](Value block) { return retarget(block); });
     }

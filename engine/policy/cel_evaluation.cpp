@@ -215,6 +215,8 @@ class Run {
 
   Result<void> check_spelled_out(Value object) const {
     if (policy_.ns.empty()) return {};
+    for (const cel::Expression& expression : program_.expressions)
+      arena_.charge(1 + expression.source().text.size() / 64);
     const auto resource = find_resource(session_.world().lookup, kube::gvk_of(object));
     if (!resource || spells_out(*result_.rule, *resource)) return {};
     return fail(fmt::format(

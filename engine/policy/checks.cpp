@@ -31,9 +31,7 @@ bool changes_targets(const Policy& policy) {
 }
 
 // A background pass has no user to tell of.
-Result<void> check_needs_no_user(const Policy& policy, const Rule& rule,
-                                 const context::Compiler& compiler) {
-  if (!policy.background || changes_targets(policy)) return {};
+Result<void> check_needs_no_user(const Rule& rule, const context::Compiler& compiler) {
   constexpr std::string_view kAdvice =
       "a background pass has no user, so set spec.background to false";
   if (rule.program->matcher.names_users()) {
@@ -61,10 +59,11 @@ Result<void> check_variables(const Rule& rule, context::Compiler& compiler) {
                                       std::end(context::RequestVariables::kNames));
   for (const std::string& name : compiler.declared) known.push_back(root_of(name));
   if (rule.type == RuleType::kMutateExisting) known.emplace_back("target");
+  const std::set<std::string_view> is_known(known.begin(), known.end());
   for (const auto& use : compiler.uses) {
     for (const std::string& path : use.paths) {
       const std::string_view root = root_of(path);
-      if (root == "@" || std::ranges::count(known, root) > 0) continue;
+      if (root == "@" || is_known.contains(root)) continue;
       if (is_element(root) && use.in_loop) continue;
       if (root.empty()) {
         compiler.warn(use.where, "\"\" names a variable, and gives null; empty text is ''");
@@ -86,12 +85,11 @@ Result<void> check_variables(const Rule& rule, context::Compiler& compiler) {
   return {};
 }
 
+// For the first list of a rule that holds "*".
 Result<void> check_wildcard_kind(const Policy& policy, const Node& rule, const Node& kinds) {
-  if (std::ranges::count(kinds.texts(), "*") == 0) return {};
   if (policy.background) {
     return fail(kinds.where(), "the kind \"*\" cannot be scanned; set spec.background to false");
   }
-  if (kinds.value().size() > 1) return fail(kinds.where(), "the kind \"*\" must stand alone");
   const Node validate = rule["validate"];
   if (rule["generate"] || validate["foreach"]) {
     return fail(kinds.where(), "the kind \"*\" works with neither generate nor validate.foreach");
@@ -115,9 +113,16 @@ Result<void> check_filters(const Policy& policy, const Node& rule) {
       return fail(filter.where(), "each entry of match needs resources.kinds");
     }
   }
+  bool any_kind = false;
   for (const Node& block : {rule["match"], rule["exclude"]}) {
     for (const Node& filter : match::filters_of(block)) {
-      USHER_CHECK(check_wildcard_kind(policy, rule, filter["resources"]["kinds"]));
+      if (const Node kinds = filter["resources"]["kinds"];
+          std::ranges::count(kinds.texts(), "*") > 0) {
+        if (!policy.background && kinds.value().size() > 1)
+          return fail(kinds.where(), "the kind \"*\" must stand alone");
+        if (!any_kind) USHER_CHECK(check_wildcard_kind(policy, rule, kinds));
+        any_kind = true;
+      }
       for (const Node& role : filter["roles"].items()) {
         if (!contains(role.text(), ":"))
           return fail(role.where(), "write a role as namespace:name");
@@ -249,7 +254,10 @@ Result<void> check_rule(const Policy& policy, const Rule& rule, context::Compile
   if (source["imageExtractors"]) {
     compiler.warn(source["imageExtractors"].key_where(), "imageExtractors serve only verifyImages");
   }
-  USHER_CHECK(check_needs_no_user(policy, rule, compiler));
+  if (policy.background) {
+    if (auto checked = check_needs_no_user(rule, compiler); !checked && !changes_targets(policy))
+      return checked;
+  }
   USHER_CHECK(check_filters(policy, source));
   USHER_CHECK(check_variables(rule, compiler));
   USHER_CHECK(check_label_values(source, compiler));

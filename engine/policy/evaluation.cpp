@@ -260,6 +260,8 @@ class Evaluation::Runner {
     RequestVariables before(creation, environment_, arena_);
     admission::Inputs inputs_before(before);
     if (!rule_matches(*result.policy, *result.rule, inputs_before).value_or(false)) return false;
+    // Match conditions have a budget of their own, and leave the arena with none.
+    if (program.webhook_conditions) arena_.set_budget(environment_.budget);
 
     Scope scope(before, environment_.supplied, owner_of(result));
     // What a test supplies for `request` tells of the update, not of this creation.

@@ -1,10 +1,13 @@
 #include "engine/policy/failure_action.h"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/core.h>
 
+#include "engine/kube/wildcard.h"
 #include "engine/match/filter.h"
+#include "engine/match/selector.h"
 #include "engine/value/text.h"
 
 namespace usher {
@@ -14,31 +17,51 @@ FailureAction action_of(const Node& node) {
   return to_lower(node.text()) == "enforce" ? FailureAction::kEnforce : FailureAction::kAudit;
 }
 
+// The namespaces that the overrides so far give one action.
+class Claimed {
+ public:
+  void add(const std::string& ns) {
+    if (all_.insert(ns).second && kube::has_wildcard(ns)) patterns_.push_back(ns);
+  }
+
+  // One that `ns` fits or that fits `ns`; or nullptr.
+  const std::string* overlap(const std::string& ns) const {
+    if (const auto same = all_.find(ns); same != all_.end()) return &*same;
+    for (const std::string& pattern : patterns_) {
+      if (kube::wildcard_match(pattern, ns)) return &pattern;
+    }
+    if (!kube::has_wildcard(ns)) return nullptr;
+    for (const std::string& other : all_) {
+      if (kube::wildcard_match(ns, other)) return &other;
+    }
+    return nullptr;
+  }
+
+ private:
+  std::set<std::string> all_;
+  std::vector<std::string> patterns_;
+};
+
 }  // namespace
 
 Result<void> FailureActions::add_overrides(const Node& list) {
-  const std::size_t first = overrides_.size();
+  Claimed enforced;
+  Claimed audited;
   for (const Node& node : list.items()) {
     if (!node["action"]) return fail(node.where(), "an override needs an action");
     Override added{action_of(node["action"]), node["namespaces"].texts()};
     if (const Node selector = node["namespaceSelector"]) {
-      auto compiled = kube::LabelSelector::from_value(selector.value());
-      if (!compiled) return fail(selector.where(), compiled.error().message);
-      added.selector = *std::move(compiled);
+      USHER_TRY(added.selector, match::compile_selector(selector));
     }
-    for (const Override& earlier : std::span(overrides_).subspan(first)) {
-      for (const std::string& ns : earlier.namespaces) {
-        const bool overlaps = match::any_wildcard_matches(added.namespaces, ns) ||
-                              std::ranges::any_of(added.namespaces, [&](const std::string& other) {
-                                return match::any_wildcard_matches({ns}, other);
-                              });
-        if (overlaps && earlier.action != added.action) {
-          return fail(
-              node["namespaces"].where(),
-              fmt::format("conflicting namespaces: an earlier override gives {} the other action",
-                          ns));
-        }
+    const bool enforces = added.action == FailureAction::kEnforce;
+    for (const std::string& ns : added.namespaces) {
+      if (const std::string* earlier = (enforces ? audited : enforced).overlap(ns)) {
+        return fail(
+            node["namespaces"].where(),
+            fmt::format("conflicting namespaces: an earlier override gives {} the other action",
+                        *earlier));
       }
+      (enforces ? enforced : audited).add(ns);
     }
     overrides_.push_back(std::move(added));
   }

@@ -87,7 +87,8 @@ class ResourceRules {
            const Node& filter, std::vector<std::string> names) {
     Key key{group, version, filter["operations"].texts(), std::move(names)};
     if (key.operations.empty()) key.operations = {"CREATE", "UPDATE", "CONNECT", "DELETE"};
-    auto found = std::ranges::find(rules_, key, [](const auto& rule) { return rule.first; });
+    auto found =
+        std::ranges::find(rules_, key, [](const auto& rule) -> const Key& { return rule.first; });
     if (found == rules_.end())
       found = rules_.emplace(found, std::move(key), std::set<std::string>());
     found->second.insert(std::move(resource));

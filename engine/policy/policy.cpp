@@ -1,6 +1,7 @@
 #include "engine/policy/policy.h"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -140,8 +141,12 @@ Result<void> add_rule(Policy& policy, const Node& source, std::string author_nam
       conditions.value().size() > 0 && !source["validate"]["cel"])
     return fail(conditions.key_where(), "celPrecondition can only be used with validate.cel");
   USHER_CHECK(compile_body(policy, rule, *program, compiler, options));
-  USHER_TRY(program->webhook_conditions,
-            compile_webhook_conditions(policy.source["spec"], options));
+  if (policy.rules.empty()) {
+    USHER_TRY(program->webhook_conditions,
+              compile_webhook_conditions(policy.source["spec"], options));
+  } else {
+    program->webhook_conditions = policy.rules.front().program->webhook_conditions;
+  }
   for (const Node& property : source["reportProperties"].members()) {
     USHER_TRY(auto text, context::Template::compile(property.snippet(), compiler));
     program->report_properties.emplace_back(property.key(), std::move(text));
@@ -211,12 +216,12 @@ Result<std::shared_ptr<const Policy>> Policy::compile(const Node& document,
   Policy policy = read_settings(document);
   USHER_CHECK(check_settings(policy));
   const std::vector<AutogenRule> made = autogen_rules(document);
+  std::set<std::string> made_names;
+  for (const AutogenRule& each : made) made_names.insert(each.rule["name"].text());
   for (const Node& rule : document["spec"]["rules"].items()) {
     // Old versions of Kyverno wrote their autogen rules into the spec.
-    const bool made_again = std::ranges::any_of(made, [&](const AutogenRule& other) {
-      return other.rule["name"].text() == rule["name"].text();
-    });
-    if (!made_again) USHER_CHECK(add_rule(policy, rule, rule["name"].text(), options));
+    const std::string name = rule["name"].text();
+    if (!made_names.contains(name)) USHER_CHECK(add_rule(policy, rule, name, options));
   }
   for (const auto& [rule, author_name] : made)
     USHER_CHECK(add_rule(policy, rule, author_name, options));

@@ -22,8 +22,9 @@ PolicySet::PolicySet(std::vector<std::shared_ptr<const Policy>> policies,
     for (const Rule& rule : policy->rules) {
       Index& index = indexes_[rule.type];
       for (const match::Interest& interest : rule.interests) {
+        if (!index.any_kind.empty() && index.any_kind.back() == policy.get()) break;
         if (kube::has_wildcard(interest.kind.kind)) {
-          add_once(index.any_kind, policy.get());
+          index.any_kind.push_back(policy.get());
           for (auto& [kind, list] : index.by_kind) add_once(list, policy.get());
         } else {
           add_once(index.by_kind.try_emplace(interest.kind.kind, index.any_kind).first->second,

@@ -105,11 +105,16 @@ Result<void> check_roots(const jmespath::Query& query, const Location& where,
 
 // Calls `visit` with each key that `value` stands for: a list for those of its items, and a map for
 // one with each combination of the items of its lists.
-void expand(Value value, Arena& arena, const std::function<void(Value)>& visit) {
+void expand(Value value, std::size_t depth, Arena& arena, const std::function<void(Value)>& visit) {
+  // The lists of a map are entered one within another, so the depth of the value does not bound
+  // this.
+  if (depth > kMaxDepth) {
+    throw BudgetExceeded(fmt::format("a key is made from more than {} lists", kMaxDepth));
+  }
   arena.charge();
   if (value.is_null()) return;
   if (value.is_array()) {
-    for (const Value item : value.items()) expand(item, arena, visit);
+    for (const Value item : value.items()) expand(item, depth + 1, arena, visit);
     return;
   }
   const auto members = value.members();
@@ -117,7 +122,7 @@ void expand(Value value, Arena& arena, const std::function<void(Value)>& visit) 
       std::ranges::find_if(members, [](const Member& each) { return each.value.is_array(); });
   if (list == members.end()) return visit(value);
   for (const Value item : list->value.items()) {
-    expand(with(value, list->key, item, arena), arena, visit);
+    expand(with(value, list->key, item, arena), depth + 1, arena, visit);
   }
 }
 
@@ -195,7 +200,7 @@ Result<UniqueCheck::Keys> UniqueCheck::keys_of(const Policy& policy, const Rule&
   charge_tree(*given, arena);
   const std::string prefix = fmt::format("{}/", per_namespace_ ? kube::namespace_of(object) : "");
   Keys keys;
-  expand(*given, arena, [&](Value key) {
+  expand(*given, 0, arena, [&](Value key) {
     charge_tree(key, arena);
     const std::string id = prefix + text_of(key);
     arena.charge_bytes(id.size());

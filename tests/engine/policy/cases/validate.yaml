@@ -18,6 +18,19 @@
   rule: {validate: {failureActionOverrides: [{action: Enforce, namespaces: ["sh*"]}], deny: {}}}
   want: fail
   blocks: true
+- name: overrides may repeat a namespace with one action
+  rule:
+    validate:
+      failureActionOverrides: [{action: Enforce, namespaces: [shop]}, {action: Enforce, namespaces: ["sh*"]}, {action: Audit, namespaces: [bank]}]
+      deny: {}
+  want: fail
+  blocks: true
+- name: an override may not fall within an earlier one of the other action
+  rule: {validate: {failureActionOverrides: [{action: Enforce, namespaces: ["sh*"]}, {action: Audit, namespaces: [shop]}], deny: {}}}
+  refused: an earlier override gives sh* the other action
+- name: nor cover one
+  rule: {validate: {failureActionOverrides: [{action: Audit, namespaces: [shop]}, {action: Enforce, namespaces: ["sh*"]}], deny: {}}}
+  refused: an earlier override gives shop the other action
 - name: an error blocks when the policy fails closed
   rule: &broken {validate: {failureAction: Enforce, pattern: {spec: "{{ request.object.absent }}"}}}
   want: error
