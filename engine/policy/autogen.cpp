@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
 #include "engine/kube/object.h"
 #include "engine/match/matcher.h"
 #include "engine/policy/cel_program.h"
@@ -12,6 +14,9 @@ namespace usher {
 namespace {
 
 constexpr std::size_t kLongestRuleName = 63;
+constexpr std::string_view kAnnotation = "pod-policies.kyverno.io/autogen-controllers";
+constexpr std::ptrdiff_t kMostControllers = 64;
+constexpr std::size_t kLongestAnnotation = 2048;
 constexpr std::string_view kControllers[] = {"CronJob",    "DaemonSet",  "Deployment",
                                              "Job",        "ReplicaSet", "ReplicationController",
                                              "StatefulSet"};
@@ -80,11 +85,16 @@ bool carries_over(const Node& rule) {
          (!any_filter(rule["exclude"], has_kinds) || any_filter(rule["exclude"], is_about_pods));
 }
 
+bool is_too_long(std::string_view annotation) {
+  return annotation.size() > kLongestAnnotation ||
+         std::ranges::count(annotation, ',') >= kMostControllers;
+}
+
 std::vector<Family> requested_families(Value policy) {
-  const Value* annotation =
-      kube::annotations_of(policy).find("pod-policies.kyverno.io/autogen-controllers");
+  const Value* annotation = kube::annotations_of(policy).find(kAnnotation);
   std::vector<std::string_view> requested(std::begin(kControllers), std::end(kControllers));
-  if (annotation != nullptr && annotation->as_string() != "all") {
+  if (annotation != nullptr && annotation->as_string() != "all" &&
+      !is_too_long(annotation->as_string())) {
     requested = split(annotation->as_string(), ',');
     for (std::string_view& kind : requested) kind = trim(kind);
     std::erase_if(requested, [](std::string_view kind) { return kind.empty() || kind == "none"; });
@@ -198,6 +208,13 @@ class Rewriter {
 };
 
 }  // namespace
+
+Result<void> check_autogen(const Node& policy) {
+  const Node annotation = policy["metadata"]["annotations"][kAnnotation];
+  if (!is_too_long(annotation.value().as_string())) return {};
+  return fail(annotation.where(), fmt::format("autogen takes at most {} controllers, in {} bytes",
+                                              kMostControllers, kLongestAnnotation));
+}
 
 std::optional<AutogenObstacle> autogen_obstacle(const Node& policy) {
   if (requested_families(policy.value()).empty()) return std::nullopt;

@@ -16,6 +16,10 @@ struct AutogenRule {
 // any rule picks Pods in a way that says nothing of their controller: by name, label or annotation.
 std::vector<AutogenRule> autogen_rules(const Node& policy);
 
+// Refuses an annotation that names too many controllers, since each rule has a copy of them.
+// autogen_rules() takes such a one for "all".
+[[nodiscard]] Result<void> check_autogen(const Node& policy);
+
 // A field that keeps a whole policy from having autogen rules.
 struct AutogenObstacle {
   Node field;

@@ -267,7 +267,7 @@ Result<bool> constraints_fit(const Policy& policy, const Rule& rule, Inputs& inp
 }
 
 // An API server has tested them for a request that it sent. A stored object was sent by nobody, and
-// a condition that cannot do without a request leaves it out.
+// a condition that cannot do without a request leaves it out. The caller sets the budget.
 Result<bool> conditions_fit(const Policy& policy, const WebhookConditions& conditions,
                             Inputs& inputs) {
   const bool is_stored = inputs.request().user_info.is_null();
@@ -276,14 +276,12 @@ Result<bool> conditions_fit(const Policy& policy, const WebhookConditions& condi
   Trace::Section section(inputs.variables().trace(), "matchConditions");
   const auto answer = [&]() -> tl::expected<bool, Session::Fault> {
     try {
-      inputs.arena().set_budget(Environment().budget);
       return Session(inputs, policy.ns, kNoVariables).all_hold(*conditions.conditions);
     } catch (const BudgetExceeded& exceeded) {
       return tl::make_unexpected(
           Session::Fault{&conditions.conditions->front().expression, exceeded.what()});
     }
   }();
-  inputs.arena().set_budget({});
   section.conclude(answer.value_or(false));
   if (answer || conditions.api_server_tests_them) return answer.value_or(false);
   return fail(

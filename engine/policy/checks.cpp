@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <optional>
 #include <set>
 
 #include <fmt/core.h>
@@ -13,6 +14,8 @@ namespace usher {
 namespace {
 
 constexpr std::size_t kLongestName = 63;
+// A suggestion compares a name with every variable, so only a rule's first warnings have one.
+constexpr std::size_t kMostSuggestions = 100;
 
 tl::unexpected<Diagnostic> unsupported(const Node& field, std::string_view name) {
   return fail(field.key_where(), fmt::format("{} is not supported", name), Cause::kUnsupported);
@@ -61,6 +64,7 @@ Result<void> check_variables(const Rule& rule, context::Compiler& compiler) {
   if (rule.type == RuleType::kMutateExisting) known.emplace_back("target");
   const std::set<std::string_view> is_known(known.begin(), known.end());
   for (const auto& use : compiler.uses) {
+    std::optional<bool> lenient;
     for (const std::string& path : use.paths) {
       const std::string_view root = root_of(path);
       if (root == "@" || is_known.contains(root)) continue;
@@ -69,15 +73,17 @@ Result<void> check_variables(const Rule& rule, context::Compiler& compiler) {
         compiler.warn(use.where, "\"\" names a variable, and gives null; empty text is ''");
         continue;
       }
-      const std::string message =
-          is_element(root)
-              ? fmt::format("variable {} is read outside a foreach", root)
-              : fmt::format("variable {} is not declared{}", root, did_you_mean(root, known));
       // Kyverno accepts any expression that calls a function or mentions one of these.
-      const bool tolerated =
-          std::ranges::any_of(known, [&](auto name) { return contains(use.text, name); }) ||
-          use.text.find_first_of("(@") != std::string::npos || contains(use.text, "image") ||
-          (contains(use.text, "element") && !is_element(root));
+      if (!lenient) {
+        lenient = std::ranges::any_of(known, [&](auto name) { return contains(use.text, name); }) ||
+                  use.text.find_first_of("(@") != std::string::npos || contains(use.text, "image");
+      }
+      const bool tolerated = *lenient || (contains(use.text, "element") && !is_element(root));
+      const bool suggests = !tolerated || compiler.warnings.size() < kMostSuggestions;
+      const std::string message = is_element(root)
+                                      ? fmt::format("variable {} is read outside a foreach", root)
+                                      : fmt::format("variable {} is not declared{}", root,
+                                                    suggests ? did_you_mean(root, known) : "");
       if (!tolerated) return fail(use.where, message);
       compiler.warn(use.where, message);
     }

@@ -32,7 +32,9 @@ kube::Request with_parent_kind(kube::Request request, const Lookup* lookup, Aren
   return request;
 }
 
-Result<bool> rule_matches(const Policy& policy, const Rule& rule, admission::Inputs& inputs) {
+// Match conditions spend a `budget` of their own, and leave the arena with none.
+Result<bool> rule_matches(const Policy& policy, const Rule& rule, admission::Inputs& inputs,
+                          const Budget& budget) {
   RequestVariables& request = inputs.variables();
   if (!policy.ns.empty() && policy.ns != request.request().ns && !policy.for_json) {
     if (Trace* trace = request.trace()) {
@@ -45,7 +47,10 @@ Result<bool> rule_matches(const Policy& policy, const Rule& rule, admission::Inp
   if (inputs.is_plain_json()) return false;
   Result<bool> matched = rule.program->matcher.matches(request);
   if (!rule.program->webhook_conditions || !matched || !*matched) return matched;
-  return conditions_fit(policy, *rule.program->webhook_conditions, inputs);
+  inputs.arena().set_budget(budget);
+  matched = conditions_fit(policy, *rule.program->webhook_conditions, inputs);
+  inputs.arena().set_budget({});
+  return matched;
 }
 
 void set_outcome(RuleResult& result, Outcome outcome, std::string message) {
@@ -116,7 +121,7 @@ class Evaluation::Runner {
       if (environment_.trace == nullptr && !rule.sieve.lets_through(variables.request().kind.kind))
         continue;
       const Trace::Section section(environment_.trace, rule.name, TraceStep::Kind::kRule);
-      const auto matched = rule_matches(policy, rule, inputs);
+      const auto matched = matches(policy, rule);
       if (matched && !*matched) continue;
       const auto first = static_cast<std::ptrdiff_t>(results.size());
       run_matched(policy, rule, matched, results);
@@ -126,6 +131,10 @@ class Evaluation::Runner {
       if (policy.apply_one_rule && std::any_of(results.begin() + first, results.end(), applied))
         break;
     }
+  }
+
+  Result<bool> matches(const Policy& policy, const Rule& rule) {
+    return rule_matches(policy, rule, inputs, environment_.budget);
   }
 
   const PolicySet& set;
@@ -259,8 +268,9 @@ class Evaluation::Runner {
     creation.subresource = {};
     RequestVariables before(creation, environment_, arena_);
     admission::Inputs inputs_before(before);
-    if (!rule_matches(*result.policy, *result.rule, inputs_before).value_or(false)) return false;
-    // Match conditions have a budget of their own, and leave the arena with none.
+    if (!rule_matches(*result.policy, *result.rule, inputs_before, environment_.budget)
+             .value_or(false))
+      return false;
     if (program.webhook_conditions) arena_.set_budget(environment_.budget);
 
     Scope scope(before, environment_.supplied, owner_of(result));
@@ -348,7 +358,7 @@ void Evaluation::select_for_deletion(const Policy& policy, RuleResults& results)
 }
 
 Result<bool> Evaluation::matches(const Policy& policy, const Rule& rule) {
-  return rule_matches(policy, rule, runner_->inputs);
+  return runner_->matches(policy, rule);
 }
 
 }  // namespace usher

@@ -215,6 +215,7 @@ Result<std::shared_ptr<const Policy>> Policy::compile(const Node& document,
   USHER_CHECK(refuse_unsupported(document["spec"]));
   Policy policy = read_settings(document);
   USHER_CHECK(check_settings(policy));
+  USHER_CHECK(check_autogen(document));
   const std::vector<AutogenRule> made = autogen_rules(document);
   std::set<std::string> made_names;
   for (const AutogenRule& each : made) made_names.insert(each.rule["name"].text());

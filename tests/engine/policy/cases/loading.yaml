@@ -44,3 +44,11 @@
   rule: {validate: {message: '{{ request.name || "" }}', deny: {}}}
   warns: empty text is ''
   want: fail
+- name: too many controllers
+  policy:
+    metadata:
+      annotations:
+        pod-policies.kyverno.io/autogen-controllers: "A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A,A"
+  rule: *deny
+  refused: at most 64 controllers
+  differs: it has no limit
