@@ -4,13 +4,11 @@
 #include <fmt/core.h>
 
 #include "engine/cel/function.h"
-#include "engine/jmespath/find_text.h"
+#include "engine/value/find_text.h"
 #include "engine/value/text.h"
 
 namespace usher::cel {
 namespace {
-
-using jmespath::find_text;
 
 constexpr std::size_t kNowhere = std::string_view::npos;
 

@@ -3,8 +3,8 @@
 #include <bit>
 #include <cmath>
 
-#include "engine/jmespath/find_text.h"
 #include "engine/jmespath/function.h"
+#include "engine/value/find_text.h"
 #include "engine/value/json.h"
 #include "engine/value/text.h"
 

@@ -4,11 +4,11 @@
 
 #include <openssl/evp.h>
 
-#include "engine/jmespath/find_text.h"
 #include "engine/jmespath/function.h"
 #include "engine/jmespath/letter_case.h"
 #include "engine/jmespath/regex.h"
 #include "engine/kube/wildcard.h"
+#include "engine/value/find_text.h"
 #include "engine/value/text.h"
 
 namespace usher::jmespath {

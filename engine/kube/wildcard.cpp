@@ -1,5 +1,6 @@
 #include "engine/kube/wildcard.h"
 
+#include "engine/value/find_text.h"
 #include "engine/value/text.h"
 
 namespace usher::kube {
@@ -23,8 +24,15 @@ bool wildcard_match(std::string_view pattern, std::string_view text) {
   while (t < text.size()) {
     if (p < pattern.size() && pattern[p] == '*') {
       after_star = ++p;
-      if (p == pattern.size()) return true;
       star_end = t;
+      const std::string_view run = pattern.substr(p, pattern.find('*', p) - p);
+      if (contains(run, "?")) continue;
+      // Plain text is searched for, in linear time. A star follows it, so its first place will do.
+      p += run.size();
+      if (p == pattern.size()) return text.substr(t).ends_with(run);
+      t = find_text(text, run, t);
+      if (t == std::string_view::npos) return false;
+      t += run.size();
     } else if (p < pattern.size() && pattern[p] == '?') {
       ++p;
       t = after_character(text, t);

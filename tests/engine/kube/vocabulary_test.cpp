@@ -45,6 +45,9 @@ TEST_CASE("wildcards agree with their definition") {
   }
   CHECK(wildcard_match("h?llo", "héllo"));
   CHECK_FALSE(wildcard_match("*??", "é"));
+  const std::string many(1'000'000, 'a');
+  CHECK_FALSE(wildcard_match("*" + many + "b*", many + many));
+  CHECK(wildcard_match("*" + many + "b", many + many + "b"));
 }
 
 TEST_CASE("quantities get their canonical spelling") {

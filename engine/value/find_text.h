@@ -2,7 +2,7 @@
 #include <cstring>
 #include <string_view>
 
-namespace usher::jmespath {
+namespace usher {
 
 // As text.find(part, from), but in linear time whatever the two hold.
 inline std::size_t find_text(std::string_view text, std::string_view part, std::size_t from = 0) {
@@ -12,4 +12,4 @@ inline std::size_t find_text(std::string_view text, std::string_view part, std::
   return found == nullptr ? std::string_view::npos : static_cast<std::size_t>(found - text.data());
 }
 
-}  // namespace usher::jmespath
+}  // namespace usher
