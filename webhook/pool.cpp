@@ -1,9 +1,23 @@
 #include "webhook/pool.h"
 
 #include <algorithm>
+#include <system_error>
 #include <utility>
 
 namespace usher::webhook {
+namespace {
+
+// False when the system has no thread to give, as under a Pod's limit on processes.
+bool add_thread(std::vector<std::thread>& threads, const auto& work) {
+  try {
+    threads.emplace_back(work);
+    return true;
+  } catch (const std::system_error&) {
+    return false;
+  }
+}
+
+}  // namespace
 
 Pool::~Pool() {
   std::unique_lock lock(mutex_);
@@ -16,13 +30,13 @@ Pool::~Pool() {
 
 void Pool::submit(std::string lane, Clock::time_point deadline, Job job) {
   std::unique_lock lock(mutex_);
-  if (lanes_[lane].waiting >= limits_.waiting_in_lane) {
+  const bool has_thread = !threads_.empty() || add_thread(threads_, [this] { serve(); });
+  if (!has_thread || lanes_[lane].waiting >= limits_.waiting_in_lane) {
     lock.unlock();
     return job(false);
   }
   ++lanes_[lane].waiting;
   waiting_.push_back({std::move(lane), deadline, std::move(job)});
-  if (threads_.empty()) threads_.emplace_back(&Pool::serve, this);
   changed_.notify_one();
 }
 
@@ -58,7 +72,7 @@ void Pool::run(std::list<Waiting>::iterator next, std::unique_lock<std::mutex>& 
   running_ += places;
   // One thread stays free, to take the next job and to turn away those that run out of time.
   if (++busy_threads_ == threads_.size() && threads_.size() <= limits_.running) {
-    threads_.emplace_back(&Pool::serve, this);
+    add_thread(threads_, [this] { serve(); });
   }
   if (!waiting_.empty()) changed_.notify_one();
 

@@ -74,7 +74,7 @@ class Review : public std::enable_shared_from_this<Review> {
 
   void start() {
     if (exchange_->request().body.size() <= kLargestInlineBody) {
-      turn_ends_ = Clock::now() + kTurnOnIoThread;
+      begin_turn();
       return guarded([this] { begin(); });
     }
     as_long_work(kLargeLane, [this](bool admitted) {
@@ -116,6 +116,9 @@ class Review : public std::enable_shared_from_this<Review> {
   void as_long_work(std::string lane, Step step) {
     submit(reviewer_.long_work, std::move(lane), received_ + route_.timeout / 2, std::move(step));
   }
+
+  // For a thread that others need: an I/O thread, or whichever runs a job that was turned away.
+  void begin_turn() { turn_ends_ = Clock::now() + kTurnOnIoThread; }
 
   bool out_of_time() {
     const Clock::time_point now = Clock::now();
@@ -196,6 +199,7 @@ class Review : public std::enable_shared_from_this<Review> {
       shed_ = !admitted;
       run(policy);
       shed_ = false;
+      if (!admitted) begin_turn();
       run_policies();
     });
   }
@@ -214,6 +218,7 @@ class Review : public std::enable_shared_from_this<Review> {
       prepare_claims(policy, admitted ? latest : Clock::now());
       run(policy);
       lookup_.call_through(nullptr);
+      if (!admitted) begin_turn();
       run_policies();
     });
   }
@@ -242,7 +247,7 @@ class Review : public std::enable_shared_from_this<Review> {
     verdict_.name_is_taken = true;
   }
 
-  // False, with nothing done, when the turn on the I/O thread ended first.
+  // False, with nothing done, when the turn ended first.
   bool run(const Policy& policy) {
     if (out_of_time() && overran_turn_) return false;
     RuleResults& results = scratch_->results;
@@ -371,7 +376,7 @@ class Review : public std::enable_shared_from_this<Review> {
   std::shared_ptr<Exchange> exchange_;  // null once answered
   const Clock::time_point received_;
   const Clock::time_point deadline_;
-  std::optional<Clock::time_point> turn_ends_;  // set while on the I/O thread
+  std::optional<Clock::time_point> turn_ends_;  // unset on a thread that a pool has granted
   bool overran_turn_ = false;
   bool shed_ = false;
 
