@@ -1,11 +1,13 @@
 #include "webhook/server.h"
 
+#include <algorithm>
 #include <list>
 #include <optional>
 #include <tuple>
 
 #include <boost/asio/post.hpp>
 #include <fmt/core.h>
+#include <poll.h>
 
 #include "engine/value/text.h"
 #include "webhook/worker.h"
@@ -34,6 +36,11 @@ Result<tcp::endpoint> resolve(asio::io_context& context, const std::string& addr
   return found.begin()->endpoint();
 }
 
+bool has_waiting_client(Acceptor& acceptor) {
+  pollfd watched{.fd = acceptor.native_handle(), .events = POLLIN};
+  return ::poll(&watched, 1, 0) > 0;
+}
+
 }  // namespace
 
 class Server::State {
@@ -48,10 +55,13 @@ class Server::State {
     try {
       Acceptor acceptor(home().get_executor(), wanted);
       acceptor.non_blocking(true);
+      // Otherwise, when a client has given up, Asio blocks the thread until the next one comes.
+      acceptor.set_option(Acceptor::enable_connection_aborted(true));
       const tcp::endpoint bound = acceptor.local_endpoint();
-      Listener& listener =
-          listeners_.emplace_back(Listener{std::move(acceptor), asio::steady_timer(home()), tls});
-      asio::post(home(), [this, &listener] { await_clients(listener); });
+      asio::post(home(), [this, acceptor = std::move(acceptor), tls]() mutable {
+        listeners_.push_back({std::move(acceptor), asio::steady_timer(home()), tls});
+        await_clients(listeners_.back());
+      });
       const std::string host = bound.address().to_string();
       return (bound.address().is_v6() ? "[" + host + "]:" : host + ":") +
              std::to_string(bound.port());
@@ -73,6 +83,7 @@ class Server::State {
         Error ignored;
         std::ignore = listener.acceptor.close(ignored);
       }
+      shared_.crowded = false;
       --shared_.connections;
       shared_.connections.notify_all();
     });
@@ -85,14 +96,16 @@ class Server::State {
     Acceptor acceptor;
     asio::steady_timer pause;
     const Tls* tls;
+    bool crowded = false;
   };
 
   asio::io_context& home() { return workers_.front()->context(); }
 
   void await_clients(Listener& listener) {
     if (!listener.acceptor.is_open()) return;
-    shared_.crowded = !accept_waiting(listener);
-    if (!shared_.crowded) {
+    listener.crowded = !accept_waiting(listener) && has_waiting_client(listener.acceptor);
+    shared_.crowded = std::ranges::any_of(listeners_, &Listener::crowded);
+    if (!listener.crowded) {
       return listener.acceptor.async_wait(
           Acceptor::wait_read, [this, &listener](const Error&) { await_clients(listener); });
     }
@@ -100,13 +113,14 @@ class Server::State {
     listener.pause.async_wait([this, &listener](const Error&) { await_clients(listener); });
   }
 
-  // False when clients were left waiting, for want of room or of file descriptors.
+  // False when it stopped for want of room or of file descriptors, whether or not a client waits.
   bool accept_waiting(Listener& listener) {
     while (shared_.connections < shared_.options.connection_limit) {
       Worker& worker = *workers_[accepted_ % workers_.size()];
       Worker::Socket socket(worker.context().get_executor());
       Error error;
       std::ignore = listener.acceptor.accept(socket, error);
+      if (error == asio::error::connection_aborted) continue;
       if (error) return error == asio::error::would_block;
       ++accepted_;
       worker.adopt(std::move(socket), listener.tls);
@@ -116,7 +130,7 @@ class Server::State {
 
   ServerShared shared_;
   std::vector<std::unique_ptr<Worker>> workers_;
-  std::list<Listener> listeners_;
+  std::list<Listener> listeners_;  // used only on the thread of home()
   std::size_t accepted_ = 0;
 };
 
