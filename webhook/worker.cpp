@@ -1,5 +1,7 @@
 #include "webhook/worker.h"
 
+#include <algorithm>
+#include <cstring>
 #include <optional>
 #include <tuple>
 
@@ -24,15 +26,15 @@ using Error = boost::system::error_code;
 using Status = Channel::Status;
 
 constexpr std::size_t kSmallBody = std::size_t{64} << 10;
-// Room for one TLS record, and so also the longest header.
-constexpr std::size_t kInputSize = std::size_t{16} << 10;
+// Also room for one TLS record.
+constexpr std::size_t kInputSize = RequestParser::kLongestHeader;
 constexpr std::size_t kLargestKeptOutput = std::size_t{4} << 10;
 // In a drain, a connection that has been quiet for this long has no request on its way.
 constexpr auto kQuietInDrain = 500ms;
 // Every time limit while clients wait for a place, so that slow ones cannot keep them out.
 constexpr std::chrono::milliseconds kPatienceWhenCrowded = 2s;
-// How long a refused client may go on sending, so that it reads our answer and not a reset.
-constexpr auto kLinger = 5s;
+// How long a client may go on sending after the last answer, so that it reads that and not a reset.
+constexpr std::chrono::milliseconds kLinger = 5s;
 
 metrics::Family<metrics::Gauge> open_connections("usher_http_connections", "Open connections.");
 metrics::Family<metrics::Counter> refusals("usher_http_refusals_total",
@@ -86,13 +88,10 @@ class Worker::Connection final : public Exchange, public std::enable_shared_from
     const auto waited = now - since_;
     ServerOptions options = shared_.options;
     if (shared_.crowded) options.idle_timeout = options.io_timeout = kPatienceWhenCrowded;
-    Error ignored;
     switch (phase_) {
       case Phase::kIdle:
-        if (waited > options.idle_timeout ||
-            (shared_.draining && waited > kQuietInDrain && socket_.available(ignored) == 0)) {
-          cancel();
-        }
+        if (shared_.draining && has_unread_input()) return begin_request();
+        if (waited > (shared_.draining ? kQuietInDrain : options.idle_timeout)) cancel();
         return;
       case Phase::kWaitingForRoom:
         if (waited <= options.io_timeout) return begin_body();
@@ -106,7 +105,7 @@ class Worker::Connection final : public Exchange, public std::enable_shared_from
         if (waited > options.io_timeout) cancel();
         return;
       case Phase::kLingering:
-        if (waited > kLinger) cancel();
+        if (waited > std::min(kLinger, options.io_timeout)) cancel();
         return;
       case Phase::kHandling:
         return;
@@ -138,7 +137,8 @@ class Worker::Connection final : public Exchange, public std::enable_shared_from
     };
   }
 
-  // For a call of the channel that is not done.
+  // For a call of the channel that is not done. Asio arms the socket anew for each wait, so input
+  // that the call left there is announced again.
   void repeat_or_close(Status status, Step step) {
     if (status == Status::kEnded || status == Status::kBroken) return close();
     socket_.async_wait(status == Status::kWantsInput ? Socket::wait_read : Socket::wait_write,
@@ -157,14 +157,23 @@ class Worker::Connection final : public Exchange, public std::enable_shared_from
   }
 
   void await_request() {
-    parser_.emplace(request_);
-    parser_->header_limit(kInputSize);
-    parser_->body_limit(shared_.options.body_limit);
+    parser_.emplace(request_, shared_.options.body_limit);
     enter(Phase::kIdle);
     // Posted, so that a run of pipelined requests does not deepen the stack.
     if (filled_ > 0) return asio::post(worker_.context_, then(&Connection::on_input));
     input_.reset();
     read();
+  }
+
+  void begin_request() {
+    enter(Phase::kReading);
+    request_.received = since_;
+  }
+
+  // Part of a TLS record counts.
+  bool has_unread_input() const {
+    Error ignored;
+    return filled_ > 0 || channel_.has_input() || socket_.available(ignored) > 0;
   }
 
   // Other connections get a turn before each read.
@@ -181,26 +190,19 @@ class Worker::Connection final : public Exchange, public std::enable_shared_from
 
   void on_input() {
     if (phase_ == Phase::kLingering) return discard_input();
-    if (phase_ == Phase::kIdle) {
-      enter(Phase::kReading);
-      request_.received = since_;
-    }
+    if (phase_ == Phase::kIdle) begin_request();
     if (parser_->is_header_done()) return continue_body();
     if (!parse()) return;
     parser_->is_header_done() ? begin_body() : read();
   }
 
-  // Feeds the parser, which stops after the header at first. False when the request was refused.
+  // False when the request was refused.
   bool parse() {
     Error error;
-    std::size_t used = 0;
-    while (used < filled_ && !error && !parser_->is_done()) {
-      used += parser_->put(asio::buffer(input_.get() + used, filled_ - used), error);
-      if (!parser_->eager()) break;
-    }
+    const std::size_t used = parser_->feed({input_.get(), filled_}, error);
     filled_ -= used;
     std::memmove(input_.get(), input_.get() + used, filled_);
-    if (!error || (error == http::error::need_more && filled_ < kInputSize)) return true;
+    if (!error) return true;
     if (error == http::error::body_limit) {
       refuse(413, fmt::format("the body is longer than {} bytes", shared_.options.body_limit));
     } else {
@@ -209,13 +211,18 @@ class Worker::Connection final : public Exchange, public std::enable_shared_from
     return false;
   }
 
+  // A chunked body counts as small until it outgrows that, and then comes here again to count as
+  // the longest that is allowed.
   void begin_body() {
     const auto self = shared_from_this();
     const std::size_t length = parser_->content_length().value_or(0);
-    const std::size_t wanted = parser_->chunked() ? shared_.options.body_limit : length;
+    const bool begun = !request_.body.empty();
+    std::size_t wanted = length;
+    if (parser_->chunked()) wanted = begun ? shared_.options.body_limit : kSmallBody;
     if (wanted > 0 && !request_.trusted) {
       return refuse(403, "a review must come by TLS, from a client that usher trusts");
     }
+    release_room();
     if (!reserve(shared_, wanted)) {
       phase_ = Phase::kWaitingForRoom;
       parked_ = self;
@@ -225,15 +232,14 @@ class Worker::Connection final : public Exchange, public std::enable_shared_from
     phase_ = Phase::kReading;
     reserved_ = wanted;
     if (length > 0) request_.body.reserve(length + kJsonPadding);
-    parser_->eager(true);
-    if (!parser_->expects_continue() || parser_->is_done()) return continue_body();
+    if (begun || !parser_->expects_continue() || parser_->is_done()) return continue_body();
     output_ = "HTTP/1.1 100 Continue\r\n\r\n";
     flush(&Connection::continue_body);
   }
 
   void continue_body() {
     if (!parse()) return;
-    if (!parser_->is_done()) return read();
+    if (!parser_->is_done()) return request_.body.size() > reserved_ ? begin_body() : read();
     phase_ = Phase::kHandling;
     keep_alive_ = parser_->keep_alive();
     shared_.handler.handle(shared_from_this());
@@ -244,8 +250,9 @@ class Worker::Connection final : public Exchange, public std::enable_shared_from
     write({.status = status, .body = reason + "\n"});
   }
 
+  // The body's room is kept until the answer has gone, since a patch can be as long as the body.
   void write(const HttpResponse& response) {
-    release_body();
+    std::string().swap(request_.body);
     if (response.status >= 400) refusals.with({std::to_string(response.status)}).add();
     if (shared_.shedding) keep_alive_ = false;
     const auto reason = http::obsolete_reason(static_cast<http::status>(response.status));
@@ -273,9 +280,12 @@ class Worker::Connection final : public Exchange, public std::enable_shared_from
   }
 
   void on_written() {
+    release_room();
     if (output_.capacity() > kLargestKeptOutput) std::string().swap(output_);
     if (keep_alive_) return await_request();
-    if (parser_->is_done()) return close();
+    if (parser_->is_done() && !has_unread_input()) return close();
+    Error ignored;
+    std::ignore = socket_.shutdown(Socket::shutdown_send, ignored);
     enter(Phase::kLingering);
     discard_input();
   }
@@ -285,9 +295,8 @@ class Worker::Connection final : public Exchange, public std::enable_shared_from
     read();
   }
 
-  void release_body() {
-    shared_.bytes_in_flight -= std::exchange(reserved_, 0);
-    std::string().swap(request_.body);
+  void release_room() {
+    if (reserved_ > 0) shared_.bytes_in_flight -= std::exchange(reserved_, 0);
   }
 
   // The pending operation then fails, and its handler calls close().
@@ -298,7 +307,7 @@ class Worker::Connection final : public Exchange, public std::enable_shared_from
 
   void close() {
     cancel();
-    release_body();
+    release_room();
     worker_.connections_.erase(this);
     open_connections.with().add(-1);
     --shared_.connections;

@@ -8,11 +8,83 @@ import json
 import os
 import signal
 import socket
+import ssl
 import subprocess
 
 import pytest
 from cli_harness import as_yaml, policy
 from serve_harness import POLICY, Server, allowed, ask, head, review, serve_fixture, until  # noqa: F401
+
+
+CHUNKED = b"POST /validate HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n"
+CONTINUE = "Expect: 100-continue\r\n"
+
+
+def read_answer(sock):
+    reply = http.client.HTTPResponse(sock)
+    reply.begin()
+    return reply.status, reply.read()
+
+
+def hold_room(server, size):
+    """A connection that has been given `size` bytes of the budget for bodies."""
+    connection = server.connect()
+    connection.sock.sendall(head(size, CONTINUE))
+    assert connection.sock.recv(100).startswith(b"HTTP/1.1 100")
+    return connection
+
+
+def assert_waits_for_room(server, size, make_room):
+    waiting = server.connect().sock
+    waiting.sendall(head(size, CONTINUE))
+    assert allowed(server.connect(), review())
+    waiting.settimeout(0.5)
+    with pytest.raises(TimeoutError):
+        waiting.recv(100)
+    make_room()
+    waiting.settimeout(60)
+    assert waiting.recv(100).startswith(b"HTTP/1.1 100")
+
+
+class Trickle:
+    """A TLS client that chooses where its records are cut. The server must have one thread."""
+
+    def __init__(self, server, version=ssl.TLSVersion.TLSv1_3):
+        context = ssl.create_default_context(cafile=server.ca)
+        context.maximum_version = version
+        self.incoming, self.outgoing = ssl.MemoryBIO(), ssl.MemoryBIO()
+        self.tls = context.wrap_bio(self.incoming, self.outgoing, server_hostname="localhost")
+        self.other = server.connect()
+        self.sock = socket.create_connection(("127.0.0.1", server.port), timeout=60)
+        self.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.finish(self.tls.do_handshake)
+
+    def seal(self, text):
+        self.tls.write(text)
+        return self.outgoing.read()
+
+    def send(self, piece):
+        """An answer on another connection of that thread shows that it has had a turn to read the piece."""
+        self.sock.sendall(piece)
+        assert ask(self.other, "/healthz")[0] == 200
+
+    def send_bytewise(self, data):
+        for byte in data:
+            self.send(bytes([byte]))
+
+    def finish(self, step):
+        while True:
+            try:
+                result = step()
+            except ssl.SSLWantReadError:
+                self.send_bytewise(self.outgoing.read())
+                self.incoming.write(self.sock.recv(65536) or pytest.fail("the connection ended"))
+            else:
+                self.send_bytewise(self.outgoing.read())
+                return result
+
+    def receive(self):
+        return self.finish(lambda: self.tls.read(65536))
 
 
 def make_identity(folder, name, common_name="localhost"):
@@ -49,11 +121,50 @@ def test_bad_requests_are_refused_and_the_connection_carries_on(serve):
 
 
 @pytest.mark.parametrize("sent", [b"hello\r\n\r\n", head("-1"), head(1, "Content-Length: 2\r\n"),
-                                  head(0, f"Long: {'x' * 40_000}\r\n")], ids=["words", "negative", "twice", "long"])
+                                  head(0, f"Long: {'x' * 40_000}\r\n"), CHUNKED + b"size?\r\n",
+                                  b"GET /healthz HTTP/1.1\r\nTransfer-Encoding: gzip\r\n\r\n"],
+                         ids=["words", "negative", "twice", "long", "chunk", "encoding"])
 def test_malformed_http_gets_a_400(serve, sent):
     connection = serve().connect()
+    connection.request("HEAD", "/healthz")
+    assert connection.getresponse().read() == b""
     connection.sock.sendall(sent)
-    assert connection.sock.recv(100).startswith(b"HTTP/1.1 400")
+    status, text = read_answer(connection.sock)
+    assert status == 400 and text.startswith(b"malformed HTTP request")
+    assert connection.sock.recv(1) == b""
+
+
+@pytest.mark.parametrize("fields", [0, 1000])
+@pytest.mark.parametrize("cut", [1, 9000, 16383])
+def test_a_header_may_fill_16_kib_however_it_arrives(serve, fields, cut):
+    server = serve()
+    start = b"GET /healthz HTTP/1.1\r\n" + b"Short: field\r\n" * fields + b"Long: "
+    for size, status in (16384, 200), (16385, 400):
+        header, connection = start.ljust(size - 4, b"x") + b"\r\n\r\n", server.connect()
+        connection.sock.sendall(header[:cut])
+        connection.sock.sendall(header[cut:])
+        assert read_answer(connection.sock)[0] == status
+
+
+@pytest.mark.parametrize("chunks, status", [(b"0\r\n\r\n", 400), (b"0\r\nA: b\r\n\r\n", 400),
+                                            (b"%x;a=b\r\n%b\r\n0\r\n\r\n" % (len(review()), review()), 200)],
+                         ids=["empty", "trailer", "review"])
+def test_a_chunked_body_may_arrive_in_single_bytes(serve, chunks, status):
+    connection = serve().connect()
+    for byte in CHUNKED + chunks:
+        connection.sock.sendall(bytes([byte]))
+    assert read_answer(connection.sock)[0] == status
+    assert allowed(connection, review())
+
+
+@pytest.mark.parametrize("version", [ssl.TLSVersion.TLSv1_2, ssl.TLSVersion.TLSv1_3], ids=["1.2", "1.3"])
+def test_tls_records_may_be_cut_at_any_byte_or_come_together(serve, version):
+    client = Trickle(serve("--threads", "1"), version)
+    request = head(len(review())) + review()
+    client.send_bytewise(client.seal(request))
+    assert b'"allowed":true' in client.receive()
+    client.send(b"".join(client.seal(request) for _ in range(3)))
+    assert all(b'"allowed":true' in client.receive() for _ in range(3))
 
 
 def test_pipelined_requests_and_a_request_in_single_bytes_are_answered(serve):
@@ -76,9 +187,25 @@ def test_a_body_is_judged_up_to_32_mib_and_refused_beyond(serve):
     assert allowed(server.connect(), review())
 
 
+COPYING = as_yaml(policy(
+    {"mutate": {"patchStrategicMerge": {"data": {"copy": "{{ request.object.data.padding }}"}}}}, ["ConfigMap"]))
+
+
+def test_an_unread_answer_keeps_its_room_and_outlasts_input_that_follows_the_last_request(serve):
+    server = serve(policy=COPYING)
+    slow = server.connect()
+    slow.request("POST", "/mutate", review(padding=12 << 20), {"Connection": "close"})
+    reply = http.client.HTTPResponse(slow.sock)
+    reply.begin()
+    slow.sock.sendall(head(0))
+    held = [hold_room(server, 32 << 20) for _ in range(2)]
+    assert_waits_for_room(server, 24 << 20, reply.read)
+    for connection in slow, *held:
+        connection.close()
+
+
 def test_a_long_answer_waits_for_a_slow_reader_and_one_that_leaves_does_no_harm(serve):
-    server = serve(policy=as_yaml(policy(
-        {"mutate": {"patchStrategicMerge": {"data": {"copy": "{{ request.object.data.padding }}"}}}}, ["ConfigMap"])))
+    server = serve(policy=COPYING)
     slow, gone = server.connect(), server.connect()
     for connection in slow, gone:
         connection.request("POST", "/mutate", review(padding=12 << 20))
@@ -102,19 +229,22 @@ def test_a_broken_handshake_is_counted_and_a_bare_probe_is_not(serve):
 
 def test_large_bodies_share_a_budget_that_small_ones_pass(serve):
     server = serve()
-    connections = [server.connect() for _ in range(4)]
-    for connection in connections[:3]:
-        connection.sock.sendall(head(32 << 20, "Expect: 100-continue\r\n"))
-        assert connection.sock.recv(100).startswith(b"HTTP/1.1 100")
-    waiting = connections[3].sock
-    waiting.sendall(head(1 << 20, "Expect: 100-continue\r\n"))
-    assert allowed(server.connect(), review())
-    waiting.settimeout(0.5)
+    held = [hold_room(server, 32 << 20) for _ in range(3)]
+    assert allowed(server.connect(), iter([review()]), encode_chunked=True)
+    assert_waits_for_room(server, 1 << 20, held[0].close)
+
+
+def test_a_chunked_body_waits_for_room_once_it_proves_large(serve):
+    server = serve()
+    held = [hold_room(server, 32 << 20) for _ in range(3)]
+    connection = server.connect()
+    connection.request("POST", "/validate", iter([review(padding=96 << 10)]), encode_chunked=True)
+    connection.sock.settimeout(0.5)
     with pytest.raises(TimeoutError):
-        waiting.recv(100)
-    connections[0].close()
-    waiting.settimeout(60)
-    assert waiting.recv(100).startswith(b"HTTP/1.1 100")
+        connection.sock.recv(100)
+    held[0].close()
+    connection.sock.settimeout(60)
+    assert b'"allowed":true' in read_answer(connection.sock)[1]
 
 
 def test_many_clients_each_get_their_own_answers(serve):
@@ -138,6 +268,18 @@ def test_a_drain_finishes_the_request_that_has_begun(serve):
     busy.sock.sendall(review()[10:])
     answer = busy.sock.recv(1000)
     assert b"Connection: close" in answer and b'"allowed":true' in answer
+    assert server.process.wait(60) == 0
+
+
+def test_a_drain_finishes_a_request_whose_first_record_is_incomplete(serve):
+    server = serve("--threads", "1")
+    client = Trickle(server)
+    record = client.seal(head(len(review())) + review())
+    client.send(record[:50])
+    server.process.send_signal(signal.SIGTERM)
+    assert client.other.sock.recv(1) == b""
+    client.sock.sendall(record[50:])
+    assert b'"allowed":true' in client.receive()
     assert server.process.wait(60) == 0
 
 
