@@ -19,6 +19,12 @@ SCALARS = ["1.5Gi", "-12e-3", "1h30m", "1.2.3-rc.1+b", "corp.example:5000/a/b:1@
            "/apis/apps/v1/namespaces/a/deployments/b?limit=1", "https://[::1]:8443/a?b", "/mutate/fail/a/b?timeout=9s",
            ">=1Gi & <2Gi | a*   1500Mi            ", "apps/v1/Deployment/scale"]
 
+POST = "POST /validate?timeout=9s HTTP/1.1\r\nHost: a\r\n"
+REQUESTS = [cut + request for cut in "\0\6" for request in (
+    "GET /healthz HTTP/1.0\r\nConnection: keep-alive\r\n\r\n",
+    POST + "Expect: 100-continue\r\nContent-Length: 2\r\n\r\n{}",
+    POST + 'Transfer-Encoding: chunked\r\n\r\n1;a="b"\r\n{\r\n01\r\n}\r\n0\r\nC: d\r\n\r\n')]
+
 
 def policies(*folders):
     texts = (path.read_text() for folder in folders for path in sorted(folder.rglob("*.yaml")))
@@ -39,6 +45,7 @@ def seeds():
         "scalars": SCALARS,
         # Without comments and descriptions, which would take most of the mutations.
         "policy": [re.sub(r"(?m)^\s*#.*\n|^  annotations:\n(    .*\n)*", "", text) for text in library],
+        "http": REQUESTS,
         "review": reviews,
     }
 
