@@ -40,7 +40,7 @@ std::uint64_t random_seed() {
 }
 
 Result<kube::Request> read_request(const std::string& body, Arena& arena) {
-  USHER_TRY(const Value review, parse_api_json(body, arena, body.capacity() - body.size()));
+  USHER_TRY(const Value review, parse_json(body, arena, body.capacity() - body.size()));
   if (review["apiVersion"].as_string() != "admission.k8s.io/v1" ||
       review["kind"].as_string() != "AdmissionReview") {
     return fail("the body is not an admission.k8s.io/v1 AdmissionReview");

@@ -80,7 +80,7 @@ Value with_type(Value item, const Resource& resource, const ListOptions& options
 }
 
 ApiResult<Value> parse_reply(std::string_view body, Arena& arena) {
-  const Result<Value> parsed = parse_api_json(body, arena);
+  const Result<Value> parsed = parse_json(body, arena);
   if (!parsed) return no_answer("the API server's reply is not JSON: " + parsed.error().message);
   return *parsed;
 }

@@ -172,7 +172,7 @@ class Discovery::State {
     USHER_TRY(const RawReply reply, api.send(request));
     if (reply.code == 304) return false;
     auto arena = std::make_shared<Arena>();
-    const Value root = parse_api_json(reply.body, *arena).value_or(Value());
+    const Value root = parse_json(reply.body, *arena).value_or(Value());
     if (root["kind"].as_string() != "APIGroupDiscoveryList") {
       return no_answer("the server lacks aggregated discovery, which came with Kubernetes 1.27");
     }

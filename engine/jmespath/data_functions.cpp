@@ -69,7 +69,7 @@ Answer read_yaml(const Call& call) {
   if (documents.empty()) return Value();
   // Through JSON, which sheds the positions: they would be taken for places in the policy's file.
   charge_tree(documents[0].value(), call.arena);
-  return parse_api_json(to_json(documents[0].value()), call.arena);
+  return parse_json(to_json(documents[0].value()), call.arena);
 }
 
 Answer image_normalize(const Call& call) {

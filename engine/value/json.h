@@ -10,11 +10,8 @@ namespace usher {
 
 // Parses one JSON value into `arena`, keeping no reference to `text`. Of a repeated key the last
 // value wins. Errors have no position: read files with parse_yaml, which takes JSON too.
-[[nodiscard]] Result<Value> parse_json(std::string_view text, Arena& arena);
-// The same for what an API server wrote, which never repeats a key: it skips that check.
 // `spare` bytes after the text may be read; with kJsonPadding of them, it needs no copy to work on.
-[[nodiscard]] Result<Value> parse_api_json(std::string_view text, Arena& arena,
-                                           std::size_t spare = 0);
+[[nodiscard]] Result<Value> parse_json(std::string_view text, Arena& arena, std::size_t spare = 0);
 inline constexpr std::size_t kJsonPadding = 64;
 
 struct JsonStyle {

@@ -25,10 +25,9 @@ static_assert(kJsonPadding >= simdjson::SIMDJSON_PADDING);
 class Converter {
  public:
   // The strings of a document are no longer than its text.
-  Converter(const dom::document& document, std::size_t text_size, bool unique_keys, Arena& arena)
+  Converter(const dom::document& document, std::size_t text_size, Arena& arena)
       : strings_(reinterpret_cast<const char*>(document.string_buf.get())),
         start_{document.tape.get() + 1, arena.allocate<char>(text_size + kChunk)},
-        unique_keys_(unique_keys),
         arena_(arena) {}
 
   Value convert() {
@@ -41,6 +40,8 @@ class Converter {
   static constexpr std::size_t kChunk = 32;
   static_assert(kChunk <= simdjson::SIMDJSON_PADDING);
 
+  static constexpr std::size_t kMostSearched = 32;
+
   // Calls take and give it by value, so that it stays in registers.
   struct Cursor {
     const std::uint64_t* tape;
@@ -50,6 +51,12 @@ class Converter {
   static char type_of(std::uint64_t word) { return static_cast<char>(word >> 56); }
   // Of an object or an array. It stops rising at 2^24 - 1.
   static std::size_t count_of(std::uint64_t word) { return word >> 32 & 0xFF'FFFF; }
+
+  // One of 64 bits, which spares most keys a search for an equal one.
+  static std::uint64_t mark_of(std::string_view key) {
+    const std::size_t last = key.empty() ? 0 : static_cast<unsigned char>(key.back());
+    return std::uint64_t{1} << (key.size() * 5 + last) % 64;
+  }
 
   [[gnu::always_inline]] Value value(Cursor& at) {
     const char type = type_of(at.tape[0]);
@@ -74,11 +81,17 @@ class Converter {
   // These two leave their value in `made_`.
   Cursor object(Cursor at) {
     ObjectBuilder out(arena_, count_of(*at.tape++));
+    std::uint64_t seen = 0;
+    bool may_repeat = false;
     while (type_of(*at.tape) != '}') {
       const std::string_view key = string(at);
+      const std::uint64_t mark = mark_of(key);
+      if ((seen & mark) != 0 && !may_repeat)
+        may_repeat = out.size() > kMostSearched || out.build().find(key) != nullptr;
+      seen |= mark;
       out.add(key, value(at));
     }
-    made_ = unique_keys_ ? out.build() : out.build_unique();
+    made_ = may_repeat ? out.build_unique() : out.build();
     return {at.tape + 1, at.text};
   }
 
@@ -109,7 +122,6 @@ class Converter {
 
   const char* const strings_;
   const Cursor start_;
-  const bool unique_keys_;
   Arena& arena_;
   Value made_;
 };
@@ -143,20 +155,12 @@ struct Parser {
   dom::document document;
 };
 
-struct Input {
-  std::string_view text;
-  bool unique_keys = false;
-  bool padded = false;
-};
-
-Result<Value> parse_with(Parser& state, const Input& input, Arena& arena) {
+Result<Value> parse_with(Parser& state, std::string_view text, bool padded, Arena& arena) {
   auto& [parser, document] = state;
-  const std::string_view text = input.text;
   if (parser.max_depth() != kMaxDepth && parser.allocate(text.size(), kMaxDepth) != 0) {
     return fail("out of memory while reading JSON");
   }
-  auto error =
-      parser.parse_into_document(document, text.begin(), text.size(), !input.padded).error();
+  auto error = parser.parse_into_document(document, text.begin(), text.size(), !padded).error();
   if (error == simdjson::NUMBER_ERROR)
     error = parser.parse_into_document(document, respell_huge_integers(text)).error();
   if (error == simdjson::DEPTH_ERROR) {
@@ -165,26 +169,21 @@ Result<Value> parse_with(Parser& state, const Input& input, Arena& arena) {
   if (error != simdjson::SUCCESS) {
     return fail(fmt::format("invalid JSON: {}", simdjson::error_message(error)));
   }
-  return Converter(document, text.size(), input.unique_keys, arena).convert();
-}
-
-Result<Value> parse(const Input& input, Arena& arena) {
-  if (input.text.empty()) return fail("invalid JSON: the text is empty");
-  arena.charge(input.text.size() / 16);
-  if (input.text.size() > kLargestKeptParser) {
-    Parser parser;
-    return parse_with(parser, input, arena);
-  }
-  thread_local Parser kept;
-  return parse_with(kept, input, arena);
+  return Converter(document, text.size(), arena).convert();
 }
 
 }  // namespace
 
-Result<Value> parse_json(std::string_view text, Arena& arena) { return parse({text}, arena); }
-
-Result<Value> parse_api_json(std::string_view text, Arena& arena, std::size_t spare) {
-  return parse({.text = text, .unique_keys = true, .padded = spare >= kJsonPadding}, arena);
+Result<Value> parse_json(std::string_view text, Arena& arena, std::size_t spare) {
+  if (text.empty()) return fail("invalid JSON: the text is empty");
+  arena.charge(text.size() / 16);
+  const bool padded = spare >= kJsonPadding;
+  if (text.size() > kLargestKeptParser) {
+    Parser parser;
+    return parse_with(parser, text, padded, arena);
+  }
+  thread_local Parser kept;
+  return parse_with(kept, text, padded, arena);
 }
 
 }  // namespace usher

@@ -227,6 +227,10 @@ def test_a_broken_handshake_is_counted_and_a_bare_probe_is_not(serve):
     assert "\nusher_tls_handshake_failures_total 1\n" in ask(server.connect(), "/metrics")[1]
 
 
+def test_of_a_repeated_key_the_last_value_is_judged(serve):
+    assert not allowed(serve().connect(), review().replace(b'"team": "shop"', b'"team": "shop", "team": "bank"'))
+
+
 def test_large_bodies_share_a_budget_that_small_ones_pass(serve):
     server = serve()
     held = [hold_room(server, 32 << 20) for _ in range(3)]

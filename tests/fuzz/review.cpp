@@ -65,7 +65,7 @@ void run(std::string_view input) {
     if (verdict["patch"].is_null()) continue;
     const Value patch =
         parse_json(base64_decode(verdict["patch"].as_string()).value(), arena).value();
-    assert(apply_patch(parse_api_json(input, arena).value()["request"]["object"], patch, arena));
+    assert(apply_patch(parse_json(input, arena).value()["request"]["object"], patch, arena));
   }
 }
 

@@ -24,7 +24,7 @@ inline std::string dump(const Json& json) {
 
 inline Document document_of(const Json& json) {
   Arena arena;
-  return Document::copy_of(parse_api_json(dump(json), arena).value());
+  return Document::copy_of(parse_json(dump(json), arena).value());
 }
 
 }  // namespace usher::cluster::json_form

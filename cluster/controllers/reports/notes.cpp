@@ -110,7 +110,7 @@ Note::Fate Note::fate(Value object) const {
 
 void Note::apply(std::vector<Value>& rows, Arena& arena) const {
   const auto origin = [](Value row) { return RowMark::of(row).origin; };
-  const auto newer = parse_api_json(replacing, arena).value_or(Value()).items();
+  const auto newer = parse_json(replacing, arena).value_or(Value()).items();
   std::vector<std::uint64_t> origins = lapsed;
   std::ranges::transform(newer, std::back_inserter(origins), origin);
   std::erase_if(rows, [&](Value row) { return std::ranges::count(origins, origin(row)) > 0; });
@@ -118,7 +118,7 @@ void Note::apply(std::vector<Value>& rows, Arena& arena) const {
 
   origins.clear();
   std::ranges::transform(rows, std::back_inserter(origins), origin);
-  for (const Value row : parse_api_json(yielding, arena).value_or(Value()).items()) {
+  for (const Value row : parse_json(yielding, arena).value_or(Value()).items()) {
     if (std::ranges::count(origins, origin(row)) == 0) rows.push_back(row);
   }
 }

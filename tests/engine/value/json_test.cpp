@@ -27,11 +27,21 @@ TEST_CASE("JSON is read exactly") {
   CHECK(to_json(must(parse_json(text, arena))) == want);
 }
 
+TEST_CASE("of a repeated key the last value wins, in an object of any size") {
+  const std::size_t count = GENERATE(1, 5, 33, 200);
+  std::string text = "{";
+  for (std::size_t i = 0; i < count; ++i) text += "\"k" + std::to_string(i) + "\": 1, ";
+  Arena arena;
+  const Value object = must(parse_json(text + R"("\u006b0": 2})", arena));
+  CHECK(object.size() == count);
+  CHECK(object["k0"].as_int() == 2);
+}
+
 TEST_CASE("the spare bytes after JSON are no part of it") {
   const std::string_view text = GENERATE("7", "true", R"("a")", R"({"a":[1]})");
   const std::string room = std::string(text) + std::string(kJsonPadding, GENERATE('1', '"', 'e'));
   Arena arena;
-  CHECK(to_json(must(parse_api_json({room.data(), text.size()}, arena, kJsonPadding))) == text);
+  CHECK(to_json(must(parse_json({room.data(), text.size()}, arena, kJsonPadding))) == text);
 }
 
 TEST_CASE("what is not one JSON value is refused") {
