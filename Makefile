@@ -4,6 +4,7 @@ JOBS ?= $(shell nproc)
 PREFIX ?= /usr/local
 # Debian's own interpreter, which sees the python3-* packages.
 PYTHON ?= /usr/bin/python3
+PYTEST = $(PYTHON) -m pytest -rs -q --numprocesses 3 --dist loadfile
 # Runs a command with etcd, Kubernetes, Helm and Kyverno's CLI on PATH.
 WITH_PROGRAMS = PATH="$$(scripts/test-programs):$$PATH"
 
@@ -58,7 +59,7 @@ configure:
 test: build-all
 	@scripts/install-packages demo test image deb
 	ctest --test-dir build -j $(JOBS) --verbose
-	$(WITH_PROGRAMS) $(PYTHON) -m pytest -rs -q --numprocesses 3 --dist loadfile tests
+	$(WITH_PROGRAMS) $(PYTEST) tests
 
 # The library's policies over perturbed resources, through usher and Kyverno's CLI.
 differential: build
@@ -100,12 +101,14 @@ lint: build-all
 	@scripts/install-packages lint test
 	scripts/lint --jobs $(JOBS)
 
+# The tests under a sanitizer, but for those of packaging, which build a binary of their own.
 asan tsan:
 	@scripts/install-packages build sanitize demo test
 	cmake --preset $@
 	cmake --build --preset $@ -j $(JOBS)
 	ctest --preset $@ -j $(JOBS)
-	$(WITH_PROGRAMS) USHER_SANITIZED=1 USHER_BIN=$(CURDIR)/build/$@/usher $(PYTHON) -m pytest -rs -q --numprocesses 2 tests/cli
+	$(WITH_PROGRAMS) USHER_SANITIZED=1 USHER_BIN=$(CURDIR)/build/$@/usher $(PYTEST) \
+		--ignore tests/e2e/packaging_test.py $(if $(filter tsan,$@),tests/cli tests/e2e,tests)
 
 clean:
 	rm -rf build

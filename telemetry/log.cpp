@@ -9,6 +9,7 @@
 #include <spdlog/sinks/stdout_sinks.h>
 
 #include "engine/value/json.h"
+#include "engine/value/text.h"
 
 namespace usher::log {
 namespace {
@@ -22,13 +23,16 @@ std::atomic<Format> line_format{Format::kJson};
 
 // Its destructor, at exit, writes what is still queued.
 struct Writer {
-  Writer() { logger->set_pattern("%v"); }
+  Writer() {
+    pool = std::make_shared<spdlog::details::thread_pool>(kQueuedLines, 1);
+    logger = std::make_shared<spdlog::async_logger>(
+        "usher", std::make_shared<spdlog::sinks::stderr_sink_mt>(), pool,
+        spdlog::async_overflow_policy::overrun_oldest);
+    logger->set_pattern("%v");
+  }
 
-  std::shared_ptr<spdlog::details::thread_pool> pool =
-      std::make_shared<spdlog::details::thread_pool>(kQueuedLines, 1);
-  std::shared_ptr<spdlog::async_logger> logger = std::make_shared<spdlog::async_logger>(
-      "usher", std::make_shared<spdlog::sinks::stderr_sink_mt>(), pool,
-      spdlog::async_overflow_policy::overrun_oldest);
+  std::shared_ptr<spdlog::async_logger> logger;
+  std::shared_ptr<spdlog::details::thread_pool> pool;  // last, so that its thread ends first
 };
 
 std::string timestamp() {
@@ -39,8 +43,7 @@ std::string timestamp() {
 }
 
 void append_quoted(std::string& line, std::string_view text) {
-  if (text.size() <= kLongestField) return append_json(line, Value::string(text));
-  append_json(line, Value::string(std::string(text.substr(0, kLongestField)) + "..."));
+  append_json(line, Value::string(abridge(text, kLongestField)));
 }
 
 bool is_plain_word(std::string_view text) {

@@ -8,7 +8,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 SANITIZER_DEFAULTS = {"ASAN_OPTIONS": "detect_leaks=1", "UBSAN_OPTIONS": "print_stacktrace=1",
-                      "TSAN_OPTIONS": "second_deadlock_stack=1"}
+                      "TSAN_OPTIONS": f"second_deadlock_stack=1:suppressions='{ROOT}/tests/tsan.supp'"}
 
 
 def missing(what):
