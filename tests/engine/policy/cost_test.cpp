@@ -77,8 +77,7 @@ TEST_CASE("a large object or policy is judged within the budget, or gives its er
   for (const Row& row : std::vector<Row>{
            {"a wide map as a pattern", mirror, wide, "pass"},
            {"a long key above many values as a pattern", mirror,
-            "spec: {? " + std::string(500'000, 'k') + " : [" + repeated("{{a: 1}}") + "]}",
-            "pass"},
+            "spec: {? " + std::string(500'000, 'k') + " : [" + repeated("{{a: 1}}") + "]}", "pass"},
            {"a million alternatives", mirror, "spec: a" + std::string(1'000'000, '|'),
             "error: evaluation needs more than"},
            {"a key made of many lists", classic("{unique: {keys: request.object.spec}}"),
