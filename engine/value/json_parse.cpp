@@ -40,6 +40,7 @@ class Converter {
   static constexpr std::size_t kChunk = 32;
   static_assert(kChunk <= simdjson::SIMDJSON_PADDING);
 
+  // Past this many members, build_unique looks for a repeated key by hashing.
   static constexpr std::size_t kMostSearched = 32;
 
   // Calls take and give it by value, so that it stays in registers.
@@ -60,7 +61,7 @@ class Converter {
 
   [[gnu::always_inline]] Value value(Cursor& at) {
     const char type = type_of(at.tape[0]);
-    if (type == '"') return Value::string(string(at));
+    if (type == '"') return Value::string(keep(take_string(at), at));
     if (type == '{' && type_of(at.tape[1]) == '}') {
       at.tape += 2;
       return Value::object();
@@ -69,13 +70,18 @@ class Converter {
     return made_;
   }
 
-  [[gnu::always_inline]] std::string_view string(Cursor& at) const {
-    const char* source = strings_ + (*at.tape++ << 8 >> 8);
+  // The next string, as simdjson holds it.
+  std::string_view take_string(Cursor& at) const {
+    const char* start = strings_ + (*at.tape++ << 8 >> 8);
     std::uint32_t size = 0;
-    std::memcpy(&size, source, sizeof size);
-    std::memcpy(at.text, source + sizeof size, kChunk);
-    if (size > kChunk) std::memcpy(at.text, source + sizeof size, size);
-    return {std::exchange(at.text, at.text + size), size};
+    std::memcpy(&size, start, sizeof size);
+    return {start + sizeof size, size};
+  }
+
+  [[gnu::always_inline]] static std::string_view keep(std::string_view text, Cursor& at) {
+    std::memcpy(at.text, text.begin(), kChunk);
+    if (text.size() > kChunk) std::memcpy(at.text, text.begin(), text.size());
+    return {std::exchange(at.text, at.text + text.size()), text.size()};
   }
 
   // These two leave their value in `made_`.
@@ -84,12 +90,13 @@ class Converter {
     std::uint64_t seen = 0;
     bool may_repeat = false;
     while (type_of(*at.tape) != '}') {
-      const std::string_view key = string(at);
+      const std::string_view key = take_string(at);
       const std::uint64_t mark = mark_of(key);
       if ((seen & mark) != 0 && !may_repeat)
         may_repeat = out.size() > kMostSearched || out.build().find(key) != nullptr;
       seen |= mark;
-      out.add(key, value(at));
+      const std::string_view kept = keep(key, at);
+      out.add(kept, value(at));
     }
     made_ = may_repeat ? out.build_unique() : out.build();
     return {at.tape + 1, at.text};
