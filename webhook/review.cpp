@@ -39,8 +39,8 @@ std::uint64_t random_seed() {
   return generator();
 }
 
-Result<kube::Request> read_request(const std::string& body, Arena& arena) {
-  USHER_TRY(const Value review, parse_json(body, arena, body.capacity() - body.size()));
+Result<kube::Request> read_request(std::string_view body, Arena& arena) {
+  USHER_TRY(const Value review, parse_json(body, arena));
   if (review["apiVersion"].as_string() != "admission.k8s.io/v1" ||
       review["kind"].as_string() != "AdmissionReview") {
     return fail("the body is not an admission.k8s.io/v1 AdmissionReview");

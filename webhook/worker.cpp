@@ -10,7 +10,6 @@
 #include <boost/beast/http/status.hpp>
 #include <fmt/core.h>
 
-#include "engine/value/json.h"
 #include "telemetry/log.h"
 #include "telemetry/metrics.h"
 #include "webhook/channel.h"
@@ -231,7 +230,7 @@ class Worker::Connection final : public Exchange, public std::enable_shared_from
     parked_.reset();
     phase_ = Phase::kReading;
     reserved_ = wanted;
-    if (length > 0) request_.body.reserve(length + kJsonPadding);
+    request_.body.reserve(length);
     if (begun || !parser_->expects_continue() || parser_->is_done()) return continue_body();
     output_ = "HTTP/1.1 100 Continue\r\n\r\n";
     flush(&Connection::continue_body);

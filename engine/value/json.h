@@ -10,9 +10,7 @@ namespace usher {
 
 // Parses one JSON value into `arena`, keeping no reference to `text`. Of a repeated key the last
 // value wins. Errors have no position: read files with parse_yaml, which takes JSON too.
-// `spare` bytes after the text may be read; with kJsonPadding of them, it needs no copy to work on.
-[[nodiscard]] Result<Value> parse_json(std::string_view text, Arena& arena, std::size_t spare = 0);
-inline constexpr std::size_t kJsonPadding = 64;
+[[nodiscard]] Result<Value> parse_json(std::string_view text, Arena& arena);
 
 struct JsonStyle {
   int indent = 0;  // 0 writes one line with no spaces

@@ -1,7 +1,9 @@
-#include <bit>
+#include <algorithm>
 #include <charconv>
+#include <cmath>
+#include <cstdlib>
 #include <cstring>
-#include <utility>
+#include <optional>
 
 #include <fmt/core.h>
 #include <simdjson.h>
@@ -9,188 +11,255 @@
 #include "engine/value/build.h"
 #include "engine/value/json.h"
 
+// simdjson checks the text's encoding, finds where each token starts, and unescapes strings. Values
+// are built straight from that index, which costs less than making its DOM and converting that.
 namespace usher {
 namespace {
 
-namespace dom = simdjson::dom;
+using Indexer = simdjson::internal::dom_parser_implementation;
 
-// A parser keeps buffers several times the size of its largest input, so a thread holds on to one
-// only for inputs up to this size.
-constexpr std::size_t kLargestKeptParser = std::size_t{256} << 10;
+// The buffers are several times the size of the largest input, so a thread holds on to them only
+// for inputs up to this size.
+constexpr std::size_t kLargestKeptInput = std::size_t{256} << 10;
+// Past this many members, a repeated key is looked for by hashing.
+constexpr std::size_t kMostSearched = 32;
 
-static_assert(kJsonPadding >= simdjson::SIMDJSON_PADDING);
+struct Buffers {
+  std::unique_ptr<Indexer> indexer;
+  Arena stack;
+};
 
-// Copies simdjson's result into an arena. It reads the tape, in the format that simdjson documents:
-// the DOM's iterators decode each word several times, and take twice as long.
-class Converter {
+tl::unexpected<Diagnostic> invalid(simdjson::error_code error) {
+  if (error == simdjson::DEPTH_ERROR)
+    return fail(fmt::format("invalid JSON: nested more than {} deep", kMaxDepth));
+  return fail(fmt::format("invalid JSON: {}", simdjson::error_message(error)));
+}
+
+bool is_space(char c) { return c == ' ' || c == '\n' || c == '\t' || c == '\r'; }
+
+bool is_number(std::string_view text) {
+  const auto skip = [&text](std::string_view any) {
+    const bool found = !text.empty() && any.find(text[0]) != std::string_view::npos;
+    if (found) text.remove_prefix(1);
+    return found;
+  };
+  const auto skip_digits = [&text] {
+    const std::size_t before = text.size();
+    while (!text.empty() && text[0] >= '0' && text[0] <= '9') text.remove_prefix(1);
+    return text.size() < before;
+  };
+  skip("-");
+  if (!skip("0") && !skip_digits()) return false;
+  if (skip(".") && !skip_digits()) return false;
+  if (!skip("eE")) return text.empty();
+  skip("+-");
+  return skip_digits() && text.empty();
+}
+
+// An integer past 64 bits is how Go writes a double such as 1e20.
+std::optional<Value> number(std::string_view text) {
+  if (!is_number(text)) return std::nullopt;
+  std::int64_t whole = 0;
+  const auto read = std::from_chars(text.begin(), text.end(), whole);
+  if (read.ec == std::errc() && read.ptr == text.end()) return Value::integer(whole);
+  // Unlike from_chars, this tells a number that is too small from one that is too large.
+  const double real = std::strtod(std::string(text).c_str(), nullptr);
+  return std::isinf(real) ? std::nullopt : std::optional(Value::real(real));
+}
+
+// One of 64 bits, which spares most keys a search for an equal one.
+std::uint64_t mark_of(std::string_view key) {
+  const std::size_t last = key.empty() ? 0 : static_cast<unsigned char>(key.back());
+  return std::uint64_t{1} << (key.size() * 5 + last) % 64;
+}
+
+[[gnu::noinline]] bool may_hold(std::span<const Member> members, std::string_view key) {
+  return members.size() > kMostSearched || Value::object(members).find(key) != nullptr;
+}
+
+class Reader {
  public:
-  // The strings of a document are no longer than its text.
-  Converter(const dom::document& document, std::size_t text_size, Arena& arena)
-      : strings_(reinterpret_cast<const char*>(document.string_buf.get())),
-        start_{document.tape.get() + 1, arena.allocate<char>(text_size + kChunk)},
-        arena_(arena) {}
+  // `text` has been indexed. It lives in `arena`, and simdjson's padding follows it, in zeros.
+  Reader(std::string_view text, Buffers& buffers, Arena& arena)
+      : text_(text),
+        indexer_(*buffers.indexer),
+        next_(indexer_.structural_indexes.get()),
+        end_(next_ + indexer_.n_structural_indexes),
+        backslash_(text.find('\\')),
+        // A member takes four tokens and an item two, but for the last of each that is open.
+        top_(buffers.stack.allocate<std::byte>((indexer_.n_structural_indexes / 4 + kMaxDepth + 1) *
+                                               sizeof(Member))),
+        arena_(arena) {
+    static_assert(sizeof(Member) == 2 * sizeof(Value));
+  }
 
-  Value convert() {
-    Cursor at = start_;
-    return value(at);
+  Result<Value> document() {
+    const Value root = value(1);
+    if (next_ != end_) refuse();
+    if (error_ != simdjson::SUCCESS) return invalid(error_);
+    return root;
   }
 
  private:
-  // Copying in whole chunks spares a call for each short string. simdjson pads its buffer.
-  static constexpr std::size_t kChunk = 32;
-  static_assert(kChunk <= simdjson::SIMDJSON_PADDING);
-
-  // Past this many members, build_unique looks for a repeated key by hashing.
-  static constexpr std::size_t kMostSearched = 32;
-
-  // Calls take and give it by value, so that it stays in registers.
-  struct Cursor {
-    const std::uint64_t* tape;
-    char* text;
-  };
-
-  static char type_of(std::uint64_t word) { return static_cast<char>(word >> 56); }
-  // Of an object or an array. It stops rising at 2^24 - 1.
-  static std::size_t count_of(std::uint64_t word) { return word >> 32 & 0xFF'FFFF; }
-
-  // One of 64 bits, which spares most keys a search for an equal one.
-  static std::uint64_t mark_of(std::string_view key) {
-    const std::size_t last = key.empty() ? 0 : static_cast<unsigned char>(key.back());
-    return std::uint64_t{1} << (key.size() * 5 + last) % 64;
+  // Goes to the end, where each open object and array stops in turn.
+  Value refuse(simdjson::error_code error = simdjson::TAPE_ERROR) {
+    if (error_ == simdjson::SUCCESS) error_ = error;
+    next_ = end_;
+    return {};
   }
 
-  [[gnu::always_inline]] Value value(Cursor& at) {
-    const char type = type_of(at.tape[0]);
-    if (type == '"') return Value::string(keep(take_string(at), at));
-    if (type == '{' && type_of(at.tape[1]) == '}') {
-      at.tape += 2;
-      return Value::object();
-    }
-    at = type == '{' ? object(at) : other(at);
-    return made_;
+  // The index holds the text's size after its end, so there this gives a zero.
+  char peek() const { return text_.begin()[*next_]; }
+
+  bool skip(char wanted) {
+    if (peek() != wanted) return false;
+    ++next_;
+    return true;
   }
 
-  // The next string, as simdjson holds it.
-  std::string_view take_string(Cursor& at) const {
-    const char* start = strings_ + (*at.tape++ << 8 >> 8);
-    std::uint32_t size = 0;
-    std::memcpy(&size, start, sizeof size);
-    return {start + sizeof size, size};
+  // A scalar lasts until the space before the next token.
+  std::string_view take_scalar() {
+    const char* start = text_.begin() + *next_++;
+    const char* end = text_.begin() + *next_;
+    while (is_space(end[-1])) --end;
+    return {start, end};
   }
 
-  [[gnu::always_inline]] static std::string_view keep(std::string_view text, Cursor& at) {
-    std::memcpy(at.text, text.begin(), kChunk);
-    if (text.size() > kChunk) std::memcpy(at.text, text.begin(), text.size());
-    return {std::exchange(at.text, at.text + text.size()), text.size()};
+  [[gnu::always_inline]] Value value(std::size_t depth) {
+    if (peek() == '"') return Value::string(string());
+    if (skip('{')) return skip('}') ? Value::object() : object(depth);
+    if (skip('[')) return skip(']') ? Value::array() : array(depth);
+    return word();
   }
 
-  // These two leave their value in `made_`.
-  Cursor object(Cursor at) {
-    ObjectBuilder out(arena_, count_of(*at.tape++));
+  [[gnu::always_inline]] std::string_view string() {
+    const std::string_view quoted = take_scalar();
+    const std::string_view inner(quoted.begin() + 1, quoted.size() - 2);
+    return backslash_ < *next_ ? unescape(inner) : inner;
+  }
+
+  [[gnu::noinline]] std::string_view unescape(std::string_view inner) {
+    backslash_ = text_.find('\\', *next_);
+    auto* const out = arena_.allocate<std::uint8_t>(inner.size() + simdjson::SIMDJSON_PADDING);
+    const std::uint8_t* const end =
+        indexer_.parse_string(reinterpret_cast<const std::uint8_t*>(inner.begin()), out);
+    if (end == nullptr) return refuse(simdjson::STRING_ERROR).as_string();
+    return {reinterpret_cast<const char*>(out), static_cast<std::size_t>(end - out)};
+  }
+
+  [[gnu::noinline]] Value word() {
+    const auto spells = [this](std::string_view name, Value meaning, simdjson::error_code error) {
+      return take_scalar() == name ? meaning : refuse(error);
+    };
+    const char first = peek();
+    if (first == 't') return spells("true", Value::boolean(true), simdjson::T_ATOM_ERROR);
+    if (first == 'f') return spells("false", Value::boolean(false), simdjson::F_ATOM_ERROR);
+    if (first == 'n') return spells("null", Value(), simdjson::N_ATOM_ERROR);
+    if (first != '-' && (first < '0' || first > '9')) return refuse();
+    const std::optional<Value> read = number(take_scalar());
+    return read ? *read : refuse(simdjson::NUMBER_ERROR);
+  }
+
+  [[gnu::noinline]] Value object(std::size_t depth) {
+    if (depth >= kMaxDepth) return refuse(simdjson::DEPTH_ERROR);
+    auto* const first = top<Member>();
     std::uint64_t seen = 0;
     bool may_repeat = false;
-    while (type_of(*at.tape) != '}') {
-      const std::string_view key = take_string(at);
+    do {
+      if (peek() != '"') return refuse();
+      const std::string_view key = string();
       const std::uint64_t mark = mark_of(key);
-      if ((seen & mark) != 0 && !may_repeat)
-        may_repeat = out.size() > kMostSearched || out.build().find(key) != nullptr;
+      if ((seen & mark) != 0 && !may_repeat) may_repeat = may_hold({first, top<Member>()}, key);
       seen |= mark;
-      const std::string_view kept = keep(key, at);
-      out.add(kept, value(at));
-    }
-    made_ = may_repeat ? out.build_unique() : out.build();
-    return {at.tape + 1, at.text};
+      if (!skip(':')) return refuse();
+      Member& member = push(Member{key});
+      member.value = value(depth + 1);
+    } while (skip(','));
+    if (!skip('}')) return refuse();
+    const Value object = Value::object(pop_from(first));
+    return may_repeat ? without_repeats(object) : object;
   }
 
-  [[gnu::noinline]] Cursor other(Cursor at) {
-    const std::uint64_t word = *at.tape++;
-    switch (type_of(word)) {
-      case '[': {
-        ArrayBuilder out(arena_, count_of(word));
-        while (type_of(*at.tape) != ']') out.push(value(at));
-        made_ = out.build();
-        break;
-      }
-      case 'l':
-        made_ = Value::integer(static_cast<std::int64_t>(*at.tape));
-        break;
-      case 'u':
-        made_ = Value::real(static_cast<double>(*at.tape));
-        break;
-      case 'd':
-        made_ = Value::real(std::bit_cast<double>(*at.tape));
-        break;
-      default:
-        made_ = type_of(word) == 'n' ? Value() : Value::boolean(type_of(word) == 't');
-        return at;
-    }
-    return {at.tape + 1, at.text};
+  [[gnu::noinline]] Value array(std::size_t depth) {
+    if (depth >= kMaxDepth) return refuse(simdjson::DEPTH_ERROR);
+    auto* const first = top<Value>();
+    do {
+      push(value(depth + 1));
+    } while (skip(','));
+    return skip(']') ? Value::array(pop_from(first)) : refuse();
   }
 
-  const char* const strings_;
-  const Cursor start_;
+  [[gnu::noinline]] Value without_repeats(Value object) {
+    ObjectBuilder out(arena_, object.size());
+    out.append(object.members());
+    return out.build_unique();
+  }
+
+  template <class T>
+  T* top() const {
+    return reinterpret_cast<T*>(top_);
+  }
+
+  template <class T>
+  T& push(T item) {
+    T& pushed = *std::construct_at(top<T>(), item);
+    top_ += sizeof(T);
+    return pushed;
+  }
+
+  // Moves them into the arena.
+  template <class T>
+  std::span<const T> pop_from(T* first) {
+    const auto count = static_cast<std::size_t>(top<T>() - first);
+    top_ = reinterpret_cast<std::byte*>(first);
+    T* const kept = arena_.allocate<T>(count);
+    std::memcpy(kept, first, count * sizeof(T));
+    return {kept, count};
+  }
+
+  const std::string_view text_;
+  const Indexer& indexer_;
+  const std::uint32_t* next_;  // where the next token starts
+  const std::uint32_t* const end_;
+  std::size_t backslash_;  // where the next one is
+  std::byte* top_;         // of a stack of the members and items whose object or array is open
+  simdjson::error_code error_ = simdjson::SUCCESS;
   Arena& arena_;
-  Value made_;
 };
 
-// simdjson refuses an integer past 64 bits, which is how Go writes a double such as 1e20. This
-// respells each as a decimal.
-std::string respell_huge_integers(std::string_view text) {
-  std::string out;
-  bool in_string = false;
-  for (std::size_t at = 0; at < text.size();) {
-    std::size_t length = 1;
-    const char c = text[at];
-    const bool number = !in_string && (c == '-' || (c >= '0' && c <= '9'));
-    if (number) length = std::min(text.find_first_not_of("0123456789+-.eE", at), text.size()) - at;
-    if (in_string && c == '\\') length = 2;
-    if (c == '"') in_string = !in_string;
-    const std::string_view token = text.substr(at, length);
-    out += token;
-    std::int64_t fits = 0;
-    if (number && token.find_first_of(".eE") == std::string_view::npos &&
-        std::from_chars(token.begin(), token.end(), fits).ec == std::errc::result_out_of_range) {
-      out += ".0";
+simdjson::error_code index(std::string_view text, std::unique_ptr<Indexer>& indexer) {
+  if (!indexer || indexer->capacity() < text.size()) {
+    const auto error = simdjson::get_active_implementation()->create_dom_parser_implementation(
+        text.size(), 1, indexer);
+    if (error != simdjson::SUCCESS) {
+      indexer.reset();
+      return error;
     }
-    at += length;
   }
-  return out;
+  return indexer->stage1(reinterpret_cast<const std::uint8_t*>(text.begin()), text.size(),
+                         simdjson::stage1_mode::regular);
 }
 
-struct Parser {
-  dom::parser parser;
-  dom::document document;
-};
-
-Result<Value> parse_with(Parser& state, std::string_view text, bool padded, Arena& arena) {
-  auto& [parser, document] = state;
-  if (parser.max_depth() != kMaxDepth && parser.allocate(text.size(), kMaxDepth) != 0) {
-    return fail("out of memory while reading JSON");
-  }
-  auto error = parser.parse_into_document(document, text.begin(), text.size(), !padded).error();
-  if (error == simdjson::NUMBER_ERROR)
-    error = parser.parse_into_document(document, respell_huge_integers(text)).error();
-  if (error == simdjson::DEPTH_ERROR) {
-    return fail(fmt::format("invalid JSON: nested more than {} deep", kMaxDepth));
-  }
-  if (error != simdjson::SUCCESS) {
-    return fail(fmt::format("invalid JSON: {}", simdjson::error_message(error)));
-  }
-  return Converter(document, text.size(), arena).convert();
+// Strings without escapes are views of this one copy.
+std::string_view padded_copy(std::string_view text, Arena& arena) {
+  char* const copy = arena.allocate<char>(text.size() + simdjson::SIMDJSON_PADDING);
+  std::fill_n(std::ranges::copy(text, copy).out, simdjson::SIMDJSON_PADDING, '\0');
+  return {copy, text.size()};
 }
 
 }  // namespace
 
-Result<Value> parse_json(std::string_view text, Arena& arena, std::size_t spare) {
+Result<Value> parse_json(std::string_view text, Arena& arena) {
   if (text.empty()) return fail("invalid JSON: the text is empty");
   arena.charge(text.size() / 16);
-  const bool padded = spare >= kJsonPadding;
-  if (text.size() > kLargestKeptParser) {
-    Parser parser;
-    return parse_with(parser, text, padded, arena);
-  }
-  thread_local Parser kept;
-  return parse_with(kept, text, padded, arena);
+  thread_local Buffers kept;
+  Buffers passing;
+  Buffers& buffers = text.size() > kLargestKeptInput ? passing : kept;
+  buffers.stack.reset();
+  const std::string_view copy = padded_copy(text, arena);
+  if (const auto error = index(copy, buffers.indexer); error != simdjson::SUCCESS)
+    return invalid(error);
+  return Reader(copy, buffers, arena).document();
 }
 
 }  // namespace usher

@@ -1,16 +1,39 @@
 // YAML and JSON: what is read is written back whole, and a diff between two documents applies.
 #include <cassert>
 
+#include <re2/re2.h>
+#include <simdjson.h>
+
 #include "engine/value/build.h"
 #include "engine/value/json.h"
 #include "engine/value/json_patch.h"
 #include "tests/fuzz/fuzz.h"
 
+namespace usher::fuzz {
+namespace {
+
+// simdjson's own reader is the judge, but for the integers past 64 bits that it refuses.
+void check_json(std::string_view input, Arena& arena) {
+  const auto ours = parse_json(input, arena);
+  if (ours) assert(parse_json(to_json(*ours), arena) == *ours);
+  simdjson::dom::parser parser;
+  simdjson::dom::element theirs;
+  if (parser.allocate(input.size(), kMaxDepth) != simdjson::SUCCESS) return;
+  const auto error = parser.parse(std::string(input)).get(theirs);
+  if (error == simdjson::SUCCESS) {
+    assert(ours && ours == parse_json(simdjson::minify(theirs), arena));
+  } else {
+    assert(!ours || RE2::PartialMatch(input, R"(\d{19})"));
+  }
+}
+
+}  // namespace
+}  // namespace usher::fuzz
+
 void usher::fuzz::run(std::string_view input) {
   Arena arena;
   arena.set_budget(budget());
-  if (const auto value = parse_json(input, arena))
-    assert(parse_json(to_json(*value), arena) == *value);
+  check_json(input, arena);
 
   const auto documents = parse_yaml(input, "f.yaml");
   if (!documents) return static_cast<void>(render(documents.error(), input));

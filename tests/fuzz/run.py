@@ -37,7 +37,8 @@ def seeds():
     reviews = [path.read_text() for path in (ROOT / "examples/reviews").iterdir()]
     cel_spec = SUITES / "cel-spec.jsonl"
     return {
-        "documents": [*library[::20], *reviews, "[{op: move, from: /spec/containers/0, path: /a/-}]\n---\n&a {<<: {}}"],
+        "documents": [*library[::20], *reviews, '[-1.5e+3, 0, true, {"\\u00e9\\n": null}]',
+                      "[{op: move, from: /spec/containers/0, path: /a/-}]\n---\n&a {<<: {}}"],
         "jmespath": [*(ROOT / "tests/engine/jmespath/kyverno_answers.txt").read_text().replace("\t", "\n").splitlines(),
                      *re.findall(r"\{\{(.*?)\}\}", "".join(library).replace("request.object.", ""))],
         "cel": [*re.findall(r"expression: \"?(.{9,}?)\"?\n", "".join(library)),

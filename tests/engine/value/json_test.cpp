@@ -19,9 +19,7 @@ TEST_CASE("JSON is read exactly") {
       {"[100000000000000000000, 1.5e3, -0.25]", "[100000000000000000000,1500,-0.25]"},
       {"[10000000000000000000, {}, [], [[]], {\"a\": {}}]",
        R"([10000000000000000000,{},[],[[]],{"a":{}}])"},
-      // The bits of these numbers spell the marks that end an object and an array in simdjson.
-      {R"([{"a": 9007199254740992000}, 6701356245527298048])",
-       R"([{"a":9007199254740992000},6701356245527298048])"},
+      {"[-0, 1E+2, 1e-999, 0.5\t]", "[0,100,0,0.5]"},
   }));
   Arena arena;
   CHECK(to_json(must(parse_json(text, arena))) == want);
@@ -37,19 +35,13 @@ TEST_CASE("of a repeated key the last value wins, in an object of any size") {
   CHECK(object["k0"].as_int() == 2);
 }
 
-TEST_CASE("the spare bytes after JSON are no part of it") {
-  const std::string_view text = GENERATE("7", "true", R"("a")", R"({"a":[1]})");
-  const std::string room = std::string(text) + std::string(kJsonPadding, GENERATE('1', '"', 'e'));
-  Arena arena;
-  CHECK(to_json(must(parse_json({room.data(), text.size()}, arena, kJsonPadding))) == text);
-}
-
 TEST_CASE("what is not one JSON value is refused") {
   const std::string_view text =
       GENERATE("", " ", "1,2", "1]", "1],[2", "1] [2", "{} {}", "[1,]", "[,1]", "[1 2]", "{", "[1}",
                "{]", R"({"a"})", R"({"a":})", R"({"a":1,})", R"({a:1})", R"({"a" 1})", R"("open)",
                R"("a"b)", R"("\x")", R"("\ud83d")", "\"\n\"", "\"\xFF\"", "nul", "nullx", "truee",
-               "01", "1.", "-", "+1", "1e", "1e999", "1x", "word");
+               "01", "-01", "1.e1", "1e+", "1\"a\"", "1\f", "[\"a\" \"b\"]", "{\"\\x\": 1}", "\\",
+               "1.", "-", "+1", "1e", "1e999", "1x", "word");
   CAPTURE(text);
   Arena arena;
   CHECK_THAT(testing::error_of(parse_json(text, arena)), Catch::StartsWith("invalid JSON"));
@@ -60,8 +52,9 @@ TEST_CASE("JSON nests as deep as YAML does, and no deeper") {
     return std::string(depth, '[') + std::string(depth, ']');
   };
   Arena arena;
-  CHECK(parse_json(nested(511), arena).has_value());
-  CHECK_THAT(testing::error_of(parse_json(nested(100'000), arena)), Catch::Contains("512 deep"));
+  CHECK(parse_json(nested(512), arena).has_value());
+  CHECK_THAT(testing::error_of(parse_json(nested(GENERATE(513, 100'000)), arena)),
+             Catch::Contains("512 deep"));
 }
 
 }  // namespace
