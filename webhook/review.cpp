@@ -183,6 +183,7 @@ class Review : public std::enable_shared_from_this<Review> {
   }
 
   void run_policies() {
+    lookup_.call_through(nullptr);
     while (!pending_.empty()) {
       const Policy& policy = *pending_.front();
       pending_ = pending_.subspan(1);
@@ -214,12 +215,12 @@ class Review : public std::enable_shared_from_this<Review> {
     on_pool(policy.key(), latest, [this, &policy, latest](bool admitted) {
       const auto& lookup_until = reviewer_.hooks.lookup_until;
       lookup_.call_through(lookup_until ? lookup_until(latest) : nullptr);
-      if (!admitted) lookup_.refuse_calls();
+      if (!admitted) {
+        lookup_.refuse_calls();
+        begin_turn();
+      }
       prepare_claims(policy, admitted ? latest : Clock::now());
-      run(policy);
-      lookup_.call_through(nullptr);
-      if (!admitted) begin_turn();
-      run_policies();
+      run(policy) ? run_policies() : run_as_long_work(policy);
     });
   }
 

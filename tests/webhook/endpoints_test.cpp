@@ -2,6 +2,7 @@
 
 #include <future>
 #include <latch>
+#include <thread>
 
 #include <fmt/core.h>
 
@@ -20,9 +21,13 @@ class FakeExchange final : public Exchange {
   FakeExchange(std::string target, std::string body)
       : request_{"POST", std::move(target), std::move(body), Clock::now(), true} {}
   const HttpRequest& request() const override { return request_; }
-  void respond(HttpResponse response) override { answer.set_value(std::move(response)); }
+  void respond(HttpResponse response) override {
+    answered_on = std::this_thread::get_id();
+    answer.set_value(std::move(response));
+  }
 
   std::promise<HttpResponse> answer;
+  std::thread::id answered_on;
 
  private:
   HttpRequest request_;
@@ -56,7 +61,8 @@ constexpr std::string_view kLabel = "mutate: {patchStrategicMerge: {metadata: {l
 
 class Fixture {
  public:
-  explicit Fixture(std::vector<std::shared_ptr<const Policy>> policies, bool audit_only = false)
+  explicit Fixture(std::vector<std::shared_ptr<const Policy>> policies, bool audit_only = false,
+                   PoolLimits limits = {.running_in_lane = 1})
       : snapshot(
             std::make_shared<Snapshot>(Snapshot{std::make_shared<PolicySet>(std::move(policies))})),
         endpoints_({.snapshot = [this] { return snapshot; },
@@ -66,11 +72,11 @@ class Fixture {
                           for (const Policy* each : trigger.policies) triggered += each->name;
                           return trigger_outcome;
                         }},
-                   audit_only, {.running_in_lane = 1}) {}
+                   audit_only, limits) {}
 
   std::future<HttpResponse> send(std::string target, std::string_view name = "c",
                                  bool dry_run = false) {
-    const auto exchange = std::make_shared<FakeExchange>(
+    exchange = std::make_shared<FakeExchange>(
         std::move(target),
         to_json(yaml(fmt::format(
             "{{apiVersion: admission.k8s.io/v1, kind: AdmissionReview, request: {{uid: u, "
@@ -90,6 +96,7 @@ class Fixture {
   }
 
   std::shared_ptr<Snapshot> snapshot;
+  std::shared_ptr<FakeExchange> exchange;  // the last one sent
   SlowLookup lookup;
   std::string triggered;
   Result<void> trigger_outcome;
@@ -179,6 +186,18 @@ TEST_CASE("a call that hangs holds up only the requests that need its policy") {
         (action == "Audit"));
   server.lookup.release.count_down();
   CHECK(yaml(stuck.get().body)["response"]["allowed"].as_bool());
+}
+
+TEST_CASE("a costly policy that a full lane turns away leaves the caller's thread") {
+  std::string endless = "request";
+  for (int i = 0; i < 30; ++i) endless += " | [@, @, @, @, @, @, @, @]";
+  const std::string rule =
+      "context: [{name: x, apiCall: {urlPath: /api/v1/pods}}], validate: {failureAction: Enforce, "
+      "message: '{{ x }}', deny: {conditions: {all: [{key: '{{ " +
+      endless + " }}', operator: Equals, value: never}]}}}";
+  Fixture server({policy("costly", "", rule)}, false, {.waiting_in_lane = 0});
+  CHECK_THAT(server.denial("/validate?timeout=200ms"), Contains("evaluation"));
+  CHECK(server.exchange->answered_on != std::this_thread::get_id());
 }
 
 }  // namespace
