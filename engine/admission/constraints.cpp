@@ -121,7 +121,7 @@ Result<bool> Constraints::matches(Inputs& inputs, bool any_operation) const {
     return misses("excludeResourceRules", Value::string(inputs.plural()));
 
   const auto selected = [&](Value object) {
-    return !object.is_null() && objects_->matches(kube::labels_of(object));
+    return !object.is_null() && objects_->matches(kube::labels_of(object), &inputs.arena());
   };
   if (objects_ && !selected(request.object) && !selected(request.old_object))
     return misses("objectSelector", kube::labels_of(request.subject()));
@@ -130,7 +130,7 @@ Result<bool> Constraints::matches(Inputs& inputs, bool any_operation) const {
   if (!namespaces_ || (request.ns.empty() && !is_namespace)) return true;
   USHER_TRY(const Value labels, is_namespace ? kube::labels_of(request.subject())
                                              : inputs.variables().namespace_labels());
-  return namespaces_->matches(labels) || misses("namespaceSelector", labels);
+  return namespaces_->matches(labels, &inputs.arena()) || misses("namespaceSelector", labels);
 }
 
 // A rule stands for the product of its three lists. Where that is vast, "*" takes the place of

@@ -34,11 +34,6 @@ std::string_view text_of(Value value, Arena& arena) {
   return value.is_string() ? value.as_string() : arena.copy(printed(value));
 }
 
-bool fits(std::string_view pattern, std::string_view text, Arena& arena) {
-  arena.charge(1 + pattern.size() * text.size() / 1024);
-  return kube::wildcard_match(pattern, text);
-}
-
 // The items of a value, ready for many questions: two long lists cost their sum, not their product.
 class Items {
  public:
@@ -64,7 +59,8 @@ class Items {
     if (has_exactly(key)) return true;
     const bool wild_key = kube::has_wildcard(key);
     return std::ranges::any_of((hashed_ && !wild_key ? wild_ : all_).view(), [&](auto item) {
-      return fits(item, key, arena_) || (wild_key && fits(key, item, arena_));
+      return kube::wildcard_match(item, key, &arena_) ||
+             (wild_key && kube::wildcard_match(key, item, &arena_));
     });
   }
 
@@ -93,7 +89,7 @@ std::optional<bool> is_among(Value key, Value value, bool legacy, Arena& arena) 
   const std::string_view text = text_of(key, arena);
   if (value.is_array()) return Items(value.items(), 1, arena).has(text);
   if (!value.is_string()) return std::nullopt;
-  if (fits(value.as_string(), text, arena)) return true;
+  if (kube::wildcard_match(value.as_string(), text, &arena)) return true;
   if (!legacy && ScalarPattern::is_range(value.as_string())) {
     return ScalarPattern(value).matches(Value::string(text), arena);
   }

@@ -79,8 +79,7 @@ std::optional<bool> equal(Value key, Value value, Arena& arena) {
     if (!right) return std::nullopt;
     if (can_tell_apart(*left, *right)) return *left == *right;
   }
-  arena.charge(key.size() * value.size() / 64);
-  return kube::wildcard_match(value.as_string(), key.as_string());
+  return kube::wildcard_match(value.as_string(), key.as_string(), &arena);
 }
 
 Order compare(Value key, Value value) {

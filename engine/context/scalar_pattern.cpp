@@ -92,8 +92,7 @@ bool ScalarPattern::Test::passes(Value value, Arena& arena) const {
   }
   if (value.is_null() || comparison > Comparison::kNotEqual) return false;
   if (value.is_double()) actual = spelled = exponent_form(value.as_double());
-  arena.charge(actual.size() * text.size() / 64);
-  return kube::wildcard_match(text, actual) == (comparison == Comparison::kEqual);
+  return kube::wildcard_match(text, actual, &arena) == (comparison == Comparison::kEqual);
 }
 
 ScalarPattern::Term ScalarPattern::parse_term(std::string_view text) {

@@ -160,7 +160,7 @@ class Maker {
         return tl::make_unexpected(sources.error());
       }
       for (const Value source : *sources) {
-        if (selector.matches(kube::labels_of(source))) {
+        if (selector.matches(kube::labels_of(source), &arena_)) {
           USHER_CHECK(add_clone(source, kube::name_of(source)));
         }
       }

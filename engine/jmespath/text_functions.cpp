@@ -160,8 +160,7 @@ Answer canonical_path(const Call& call) {
 
 Answer pattern_match(const Call& call) {
   const std::string_view text = spelling(call.args[1], call.arena);
-  call.arena.charge(call.text(0).size() * text.size() / 64);
-  return Value::boolean(kube::wildcard_match(call.text(0), text));
+  return Value::boolean(kube::wildcard_match(call.text(0), text, &call.arena));
 }
 
 // The planned one, or else one that `own` keeps.

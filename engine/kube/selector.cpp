@@ -112,15 +112,16 @@ Result<LabelSelector> LabelSelector::parse(std::string_view text) {
   return out;
 }
 
-bool LabelSelector::matches(Value labels) const {
+bool LabelSelector::matches(Value labels, Arena* meter) const {
   const auto met = [&](const Requirement& wanted) {
     if (wanted.op == Operator::kWildcard) {
       const auto members = labels.members();
       return std::any_of(members.begin(), members.end(), [&](const Member& label) {
-        return wildcard_match(wanted.key, label.key) &&
-               wildcard_match(wanted.values[0], label.value.as_string());
+        return wildcard_match(wanted.key, label.key, meter) &&
+               wildcard_match(wanted.values[0], label.value.as_string(), meter);
       });
     }
+    if (meter != nullptr) meter->charge(1 + (labels.size() + wanted.values.size()) / 8);
     const Value* label = labels.find(wanted.key);
     if (wanted.values.empty()) return (label != nullptr) == (wanted.op == Operator::kExists);
     const bool listed = label != nullptr && std::find(wanted.values.begin(), wanted.values.end(),

@@ -3,6 +3,7 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/value/arena.h"
 #include "engine/value/diagnostic.h"
 #include "engine/value/value.h"
 
@@ -17,7 +18,7 @@ class LabelSelector {
   // From the form of a URL's labelSelector: "a=b,c!=d,e in (f,g),!h".
   [[nodiscard]] static Result<LabelSelector> parse(std::string_view text);
 
-  bool matches(Value labels) const;
+  bool matches(Value labels, Arena* meter = nullptr) const;
   // The URL form. It leaves out requirements with wildcards, so filter the answer with matches().
   std::string to_string() const;
 

@@ -1,5 +1,7 @@
 #include "engine/kube/wildcard.h"
 
+#include <algorithm>
+
 #include "engine/value/find_text.h"
 #include "engine/value/text.h"
 
@@ -14,8 +16,13 @@ std::size_t after_character(std::string_view text, std::size_t at) {
 
 }  // namespace
 
-bool wildcard_match(std::string_view pattern, std::string_view text) {
+bool wildcard_match(std::string_view pattern, std::string_view text, Arena* meter) {
   constexpr std::size_t kNoStar = std::string_view::npos;
+  // Bytes that are compared one by one cost more than bytes that are searched.
+  const auto charge = [meter](std::size_t compared, std::size_t searched = 0) {
+    if (meter != nullptr) meter->charge(1 + compared / 8 + searched / 64);
+  };
+  charge(std::min(pattern.size(), text.size()), pattern.size());
   std::size_t p = 0;
   std::size_t t = 0;
   // Only the latest star ever needs to take more text.
@@ -31,6 +38,7 @@ bool wildcard_match(std::string_view pattern, std::string_view text) {
       p += run.size();
       if (p == pattern.size()) return text.substr(t).ends_with(run);
       t = find_text(text, run, t);
+      charge(0, std::min(t, text.size()) - star_end);
       if (t == std::string_view::npos) return false;
       t += run.size();
     } else if (p < pattern.size() && pattern[p] == '?') {
@@ -40,6 +48,7 @@ bool wildcard_match(std::string_view pattern, std::string_view text) {
       ++p;
       ++t;
     } else if (after_star != kNoStar) {
+      charge(p - after_star);
       p = after_star;
       t = star_end = after_character(text, star_end);
     } else {
@@ -47,6 +56,12 @@ bool wildcard_match(std::string_view pattern, std::string_view text) {
     }
   }
   return pattern.find_first_not_of('*', p) == std::string_view::npos;
+}
+
+bool any_wildcard_matches(std::span<const std::string> patterns, std::string_view text,
+                          Arena* meter) {
+  return std::ranges::any_of(
+      patterns, [&](const std::string& pattern) { return wildcard_match(pattern, text, meter); });
 }
 
 }  // namespace usher::kube

@@ -19,11 +19,6 @@ bool shares_one(const std::vector<std::string>& wanted, Value held) {
 
 }  // namespace
 
-bool any_wildcard_matches(const std::vector<std::string>& patterns, std::string_view text) {
-  return std::ranges::any_of(
-      patterns, [&](const std::string& pattern) { return kube::wildcard_match(pattern, text); });
-}
-
 Result<Filter> Filter::compile(const Node& node) {
   Filter out;
   out.source_ = node;
@@ -89,9 +84,10 @@ bool Filter::matches_kind(const kube::Request& request) const {
          });
 }
 
-std::string_view Filter::metadata_misfit(const kube::Request& request) const {
+std::string_view Filter::metadata_misfit(const kube::Request& request, Arena& arena) const {
   if (!namespaces_.empty() &&
-      !any_wildcard_matches(namespaces_, request.kind.is_namespace() ? request.name : request.ns)) {
+      !kube::any_wildcard_matches(
+          namespaces_, request.kind.is_namespace() ? request.name : request.ns, &arena)) {
     return "namespaces";
   }
   if (names_.empty() && annotations_.empty() && !selector_) return {};
@@ -100,13 +96,13 @@ std::string_view Filter::metadata_misfit(const kube::Request& request) const {
       request.name.empty() ? metadata["generateName"].as_string() : request.name;
   const auto is_annotated = [&](const auto& wanted) {
     return std::ranges::any_of(metadata["annotations"].members(), [&](const Member& annotation) {
-      return kube::wildcard_match(wanted.first, annotation.key) &&
-             kube::wildcard_match(wanted.second, annotation.value.as_string());
+      return kube::wildcard_match(wanted.first, annotation.key, &arena) &&
+             kube::wildcard_match(wanted.second, annotation.value.as_string(), &arena);
     });
   };
-  if (!names_.empty() && !any_wildcard_matches(names_, name)) return "names";
+  if (!names_.empty() && !kube::any_wildcard_matches(names_, name, &arena)) return "names";
   if (!std::ranges::all_of(annotations_, is_annotated)) return "annotations";
-  if (selector_ && !selector_->matches(metadata["labels"])) return "selector";
+  if (selector_ && !selector_->matches(metadata["labels"], &arena)) return "selector";
   return {};
 }
 
@@ -114,7 +110,7 @@ Result<bool> Filter::matches_user(context::RequestVariables& request) const {
   const Value user = request.request().user_info;
   const auto is_user = [&](const Subject& subject) {
     const auto fits = [&](Value name) {
-      return kube::wildcard_match(subject.pattern, name.as_string());
+      return kube::wildcard_match(subject.pattern, name.as_string(), &request.arena());
     };
     return subject.group ? std::ranges::any_of(user["groups"].items(), fits)
                          : fits(user["username"]);
@@ -133,7 +129,8 @@ Result<std::string_view> Filter::misfit(context::RequestVariables& variables,
   if (!matches_kind(request)) return "kinds";
   if (!operations_.empty() && std::ranges::count(operations_, request.operation) == 0)
     return "operations";
-  if (const std::string_view field = metadata_misfit(request); !field.empty()) return field;
+  if (const std::string_view field = metadata_misfit(request, variables.arena()); !field.empty())
+    return field;
   if (names_users()) {
     const bool has_user = !request.user_info.is_null() || request.roles.size() > 0 ||
                           request.cluster_roles.size() > 0;
@@ -143,7 +140,7 @@ Result<std::string_view> Filter::misfit(context::RequestVariables& variables,
   if (!namespace_selector_) return "";
   if (request.kind.is_namespace()) return "namespaceSelector";
   USHER_TRY(const Value labels, variables.namespace_labels());
-  return namespace_selector_->matches(labels) ? "" : "namespaceSelector";
+  return namespace_selector_->matches(labels, &variables.arena()) ? "" : "namespaceSelector";
 }
 
 Result<bool> Filter::matches(context::RequestVariables& variables, bool without_user) const {

@@ -37,7 +37,7 @@ class Filter {
   bool matches_kind(const kube::Request& request) const;
   // These two give the first field of the entry that the request does not fit, or nothing.
   Result<std::string_view> misfit(context::RequestVariables& variables, bool without_user) const;
-  std::string_view metadata_misfit(const kube::Request& request) const;
+  std::string_view metadata_misfit(const kube::Request& request, Arena& arena) const;
   Result<bool> matches_user(context::RequestVariables& request) const;
 
   Node source_;
@@ -53,8 +53,5 @@ class Filter {
   std::vector<std::string> roles_;
   std::vector<std::string> cluster_roles_;
 };
-
-// Whether any of `patterns` fits `text`.
-bool any_wildcard_matches(const std::vector<std::string>& patterns, std::string_view text);
 
 }  // namespace usher::match

@@ -184,10 +184,10 @@ class Merger {
     std::vector<Value> edited;
     for (const Value item : items) {
       const Value own_name = item["name"];
-      arena_.charge(1 + name.value_or(Value()).size() * own_name.size() / 64);
+      arena_.charge();
       Merged merged{Status::kUnmet};
       if (item.is_object() &&
-          (!name || kube::wildcard_match(name->as_string(), own_name.as_string()))) {
+          (!name || kube::wildcard_match(name->as_string(), own_name.as_string(), &arena_))) {
         USHER_TRY(merged, merge(edit, item, element));
       }
       met |= merged.done();

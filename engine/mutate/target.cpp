@@ -16,11 +16,12 @@ struct Wanted {
   std::string uid;
   kube::LabelSelector selector;
 
-  bool fits(Value object, bool namespaced) const {
-    return (name.empty() || kube::wildcard_match(name, kube::name_of(object))) &&
-           (ns.empty() || !namespaced || kube::wildcard_match(ns, kube::namespace_of(object))) &&
+  bool fits(Value object, bool namespaced, Arena& arena) const {
+    return (name.empty() || kube::wildcard_match(name, kube::name_of(object), &arena)) &&
+           (ns.empty() || !namespaced ||
+            kube::wildcard_match(ns, kube::namespace_of(object), &arena)) &&
            (uid.empty() || uid == kube::uid_of(object)) &&
-           selector.matches(kube::labels_of(object));
+           selector.matches(kube::labels_of(object), &arena);
   }
 };
 
@@ -43,7 +44,9 @@ Result<std::vector<Value>> fetch(const kube::ApiResource& resource, const Wanted
     parent.subresource.clear();
     USHER_TRY(objects, scope.lookup().list({parent, ns, wanted.selector}, scope.arena()));
   }
-  std::erase_if(objects, [&](Value object) { return !wanted.fits(object, resource.namespaced); });
+  std::erase_if(objects, [&](Value object) {
+    return !wanted.fits(object, resource.namespaced, scope.arena());
+  });
   if (resource.subresource.empty()) return objects;
   for (Value& object : objects) {
     USHER_TRY(object, get(kube::namespace_of(object), kube::name_of(object), resource.subresource));

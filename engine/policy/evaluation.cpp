@@ -32,9 +32,7 @@ kube::Request with_parent_kind(kube::Request request, const Lookup* lookup, Aren
   return request;
 }
 
-// Match conditions spend a `budget` of their own, and leave the arena with none.
-Result<bool> rule_matches(const Policy& policy, const Rule& rule, admission::Inputs& inputs,
-                          const Budget& budget) {
+Result<bool> rule_matches(const Policy& policy, const Rule& rule, admission::Inputs& inputs) {
   RequestVariables& request = inputs.variables();
   if (!policy.ns.empty() && policy.ns != request.request().ns && !policy.for_json) {
     if (Trace* trace = request.trace()) {
@@ -47,10 +45,7 @@ Result<bool> rule_matches(const Policy& policy, const Rule& rule, admission::Inp
   if (inputs.is_plain_json()) return false;
   Result<bool> matched = rule.program->matcher.matches(request);
   if (!rule.program->webhook_conditions || !matched || !*matched) return matched;
-  inputs.arena().set_budget(budget);
-  matched = conditions_fit(policy, *rule.program->webhook_conditions, inputs);
-  inputs.arena().set_budget({});
-  return matched;
+  return conditions_fit(policy, *rule.program->webhook_conditions, inputs);
 }
 
 void set_outcome(RuleResult& result, Outcome outcome, std::string message) {
@@ -133,8 +128,17 @@ class Evaluation::Runner {
     }
   }
 
+  // Matching has a budget of its own, and leaves the arena with none.
   Result<bool> matches(const Policy& policy, const Rule& rule) {
-    return rule_matches(policy, rule, inputs, environment_.budget);
+    Result<bool> matched;
+    try {
+      arena_.set_budget(environment_.budget);
+      matched = rule_matches(policy, rule, inputs);
+    } catch (const BudgetExceeded& exceeded) {
+      matched = fail(exceeded.what());
+    }
+    arena_.set_budget({});
+    return matched;
   }
 
   const PolicySet& set;
@@ -268,10 +272,7 @@ class Evaluation::Runner {
     creation.subresource = {};
     RequestVariables before(creation, environment_, arena_);
     admission::Inputs inputs_before(before);
-    if (!rule_matches(*result.policy, *result.rule, inputs_before, environment_.budget)
-             .value_or(false))
-      return false;
-    if (program.webhook_conditions) arena_.set_budget(environment_.budget);
+    if (!rule_matches(*result.policy, *result.rule, inputs_before).value_or(false)) return false;
 
     Scope scope(before, environment_.supplied, owner_of(result));
     // What a test supplies for `request` tells of the update, not of this creation.

@@ -6,7 +6,6 @@
 #include <fmt/core.h>
 
 #include "engine/kube/wildcard.h"
-#include "engine/match/filter.h"
 #include "engine/match/selector.h"
 #include "engine/value/text.h"
 
@@ -86,7 +85,7 @@ Result<FailureAction> FailureActions::choose(context::RequestVariables& request)
   for (const Override& entry : overrides_) {
     const bool named = entry.namespaces.empty()
                            ? entry.selector.has_value()
-                           : match::any_wildcard_matches(entry.namespaces, request.request().ns);
+                           : kube::any_wildcard_matches(entry.namespaces, request.request().ns);
     if (!named) continue;
     if (!entry.selector) return entry.action;
     USHER_TRY(const Value labels, request.namespace_labels());

@@ -167,8 +167,7 @@ class Walk {
   }
 
   bool fits_key(const Field& field, std::string_view key) {
-    arena_.charge(1 + field.key.name.size() * key.size() / 64);
-    return kube::wildcard_match(field.key.name, key);
+    return kube::wildcard_match(field.key.name, key, &arena_);
   }
 
   // Here and below, `members` finds the members of `map`: it is `map` itself, or its MemberIndex.

@@ -77,13 +77,6 @@ std::string shown(Value value) {
   return "[" + join(items, " ") + "]";
 }
 
-bool fits_any(const std::vector<std::string>& patterns, std::string_view text, Arena& arena) {
-  return std::ranges::any_of(patterns, [&](const std::string& pattern) {
-    arena.charge(1 + pattern.size() * text.size() / 64);
-    return kube::wildcard_match(pattern, text);
-  });
-}
-
 bool names_field(const Exclusion& exclusion, const Finding& finding) {
   return exclusion.control == finding.check->control &&
          (exclusion.field.empty() || exclusion.field == generalized(finding.field) ||
@@ -94,13 +87,14 @@ bool covers(const Exclusion& exclusion, const Finding& finding, Arena& arena) {
   if (!names_field(exclusion, finding)) return false;
   if (finding.container.is_null() != exclusion.images.empty()) return false;
   if (!exclusion.images.empty() &&
-      !fits_any(exclusion.images, finding.container["image"].as_string(), arena))
+      !kube::any_wildcard_matches(exclusion.images, finding.container["image"].as_string(), &arena))
     return false;
   if (exclusion.values.empty() || finding.value.is_null()) return true;
   const auto values =
       finding.value.is_array() ? finding.value.items() : std::span(&finding.value, 1);
-  return std::ranges::all_of(
-      values, [&](Value one) { return fits_any(exclusion.values, shown(one), arena); });
+  return std::ranges::all_of(values, [&](Value one) {
+    return kube::any_wildcard_matches(exclusion.values, shown(one), &arena);
+  });
 }
 
 void exclude(std::span<const Exclusion> exclusions, std::vector<Finding>& findings, Arena& arena) {

@@ -113,8 +113,7 @@ bool same_content(Value a, Value b) {
 }
 
 bool accepts_exceptions(const std::vector<std::string>& namespaces, std::string_view ns) {
-  return std::ranges::any_of(
-      namespaces, [ns](const std::string& pattern) { return kube::wildcard_match(pattern, ns); });
+  return kube::any_wildcard_matches(namespaces, ns);
 }
 
 PolicyStore::PolicyStore(Cluster& cluster, Install install,

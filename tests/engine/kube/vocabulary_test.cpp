@@ -50,6 +50,14 @@ TEST_CASE("wildcards agree with their definition") {
   CHECK(wildcard_match("*" + many + "b", many + many + "b"));
 }
 
+TEST_CASE("a deadline ends a costly wildcard while it runs") {
+  const std::string many(20'000, 'a');
+  int asked = 0;
+  Arena meter;
+  meter.set_budget({.out_of_time = [&asked] { return ++asked > 10; }});
+  CHECK_THROWS_AS(wildcard_match("*?" + many + "b", many + many, &meter), BudgetExceeded);
+}
+
 TEST_CASE("quantities get their canonical spelling") {
   for (const Row& row : std::vector<Row>{{"0.1", "100m"},
                                          {"1000", "1k"},

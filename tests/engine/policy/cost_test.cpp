@@ -19,10 +19,11 @@ std::string repeated(std::string_view form, std::size_t count = kMany) {
   return out;
 }
 
-std::string classic(const std::string& validate, const std::string& settings = "") {
+std::string classic(const std::string& validate, const std::string& settings = "",
+                    const std::string& filter = "") {
   return "{apiVersion: kyverno.io/v1, kind: ClusterPolicy, metadata: {name: p}, spec: {" +
-         settings + "rules: [{name: r, match: {resources: {kinds: [Pod]}}, validate: " + validate +
-         "}]}}";
+         settings + "rules: [{name: r, match: {resources: {kinds: [Pod], " + filter +
+         "}}, validate: " + validate + "}]}}";
 }
 
 std::string in_cel(const std::string& kind, const std::string& fields,
@@ -39,9 +40,9 @@ std::string applying(const std::string& expression) {
                     expression + "'}}]");
 }
 
-Value pod(const std::string& fields) {
-  return yaml("{apiVersion: v1, kind: Pod, metadata: {name: web, namespace: shop}, " + fields +
-              "}");
+Value pod(const std::string& fields, const std::string& metadata = "") {
+  return yaml("{apiVersion: v1, kind: Pod, metadata: {name: web, namespace: shop, " + metadata +
+              "}, " + fields + "}");
 }
 
 // The outcome and the message of the one result. With an `old` object it is an update.
@@ -56,10 +57,9 @@ std::string judge(const std::string& policy, Value object, Value old = {}) {
   Arena arena;
   Evaluation evaluation(set, request, environment, arena);
   RuleResults results;
-  for (const Policy* each : evaluation.candidates(RuleType::kMutate))
-    evaluation.mutate(*each, results);
-  for (const Policy* each : evaluation.candidates(RuleType::kValidate))
-    evaluation.validate(*each, results);
+  const Policy& only = *set.policies().front();
+  evaluation.mutate(only, results);
+  evaluation.validate(only, results);
   REQUIRE(results.size() == 1);
   return fmt::format("{}: {}", to_string(results[0].outcome), results[0].message);
 }
@@ -92,6 +92,36 @@ TEST_CASE("a large object or policy is judged within the budget, or gives its er
             "spec: {}", "fail"}}) {
     CAPTURE(row.name);
     CHECK_THAT(judge(row.policy, pod(row.fields)), Catch::StartsWith(row.want));
+  }
+}
+
+TEST_CASE("matching is done within a budget") {
+  const std::string many(200'000, 'a');
+  const std::string wild = repeated("'k{}*': v");
+  const std::string plain = repeated("k{}: v");
+  const char* const too_costly = "error: evaluation needs more than";
+  struct Row {
+    const char* name;
+    std::string filter;
+    std::string metadata;
+    const char* want;
+  };
+  for (const Row& row : std::vector<Row>{
+           {"a long search", "annotations: {k: '*" + many + "b*'}",
+            "annotations: {k: " + many + many + "b}", "fail"},
+           {"a long search with ?", "annotations: {k: '*?" + many + "b*'}",
+            "annotations: {k: " + many + many + "b}", too_costly},
+           {"one annotation among many", "annotations: {'k*': w}",
+            "annotations: {" + plain + "k: w}", "fail"},
+           {"many annotations among many", "annotations: {" + wild + "}",
+            "annotations: {" + plain + "}", too_costly},
+           {"many labels among many", "selector: {matchLabels: {" + plain + "}}",
+            "labels: {" + plain + "}", too_costly},
+           {"many wildcards among many labels", "selector: {matchLabels: {" + wild + "}}",
+            "labels: {" + plain + "}", too_costly}}) {
+    CAPTURE(row.name);
+    CHECK_THAT(judge(classic("{deny: {}}", "", row.filter), pod("spec: {}", row.metadata)),
+               Catch::StartsWith(row.want));
   }
 }
 
