@@ -19,7 +19,9 @@ endforeach()
 
 list(TRANSFORM commands REPLACE "/" "_")
 list(TRANSFORM commands PREPEND usher_)
-add_executable(usher main.cpp)
+# Of an inline function the linker keeps the first copy, which must not be one optimised for size.
+get_property(hot GLOBAL PROPERTY USHER_HOT_OBJECTS)
+add_executable(usher main.cpp ${hot})
 target_link_libraries(usher PRIVATE ${commands})
 add_library(usher_static_start OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/cmake/static_start.cpp)
 if(USHER_STATIC)

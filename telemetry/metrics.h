@@ -49,8 +49,8 @@ class Histogram {
   double sum_in_seconds() const { return static_cast<double>(nanoseconds_.value()) / 1e9; }
 
  private:
+  Counter nanoseconds_;  // beside the first buckets, which take most observations
   std::array<Counter, kBoundsInMicroseconds.size() + 1> buckets_;
-  Counter nanoseconds_;
 };
 
 // Past this many series a family counts new ones under "other". The labels `result` and `blocking`

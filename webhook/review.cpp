@@ -186,7 +186,16 @@ class Review : public std::enable_shared_from_this<Review> {
         *snapshot_->policies, environment_, arena(), scratch_->results);
     if (snapshot_->is_exempt && snapshot_->is_exempt(admission_->request(), lookup_))
       return finish();
+    screen();
     run_policies();
+  }
+
+  void screen() {
+    const Clock::time_point began = Clock::now();
+    screened_ = admission_->screen();
+    const auto settled = std::ranges::count_if(screened_, &Screened::is_settled);
+    if (believed_ && settled > 0)
+      record_settled(snapshot_->policies, screened_, (Clock::now() - began) / settled);
   }
 
   void check() {
@@ -318,7 +327,6 @@ class Review : public std::enable_shared_from_this<Review> {
       admission_->undo();
       return false;
     }
-    scratch_->policies.push_back(step.policy);
     // A rule may have a result for each of thousands of items. Its first failure and its first
     // error are logged.
     const Rule* last_failed = nullptr;
@@ -333,7 +341,7 @@ class Review : public std::enable_shared_from_this<Review> {
       metrics::count_leniency(result);
     }
     const Clock::time_point began = std::exchange(now, Clock::now());
-    if (believed_) record_duration(snapshot_->policies, *step.policy, now - began);
+    if (believed_) record_duration(snapshot_->policies, *step.screened, now - began);
     return true;
   }
 
@@ -398,11 +406,15 @@ class Review : public std::enable_shared_from_this<Review> {
     send({.body = write_review(request_.admission["uid"].as_string(), verdict_),
           .content_type = "application/json"});
     if (verdict_.denial) release_claims();
-    if (reviewer_.hooks.on_answered && !scratch_->policies.empty() && has_effects()) {
-      reviewer_.hooks.on_answered({*snapshot_->policies, scratch_->policies, admission_->request(),
-                                   scratch_->results, mutating(),
-                                   decision == Disposition::kDenied});
-    }
+    if (reviewer_.hooks.on_answered && !screened_.empty() && has_effects())
+      tell_of_results(decision == Disposition::kDenied);
+  }
+
+  void tell_of_results(bool denied) {
+    admission_->add_passes();
+    for (const Screened& each : screened_) scratch_->policies.push_back(each.policy);
+    reviewer_.hooks.on_answered({*snapshot_->policies, scratch_->policies, admission_->request(),
+                                 scratch_->results, mutating(), denied});
   }
 
   void send(HttpResponse response) {
@@ -430,6 +442,7 @@ class Review : public std::enable_shared_from_this<Review> {
 
   Environment environment_;
   std::optional<Admission> admission_;
+  std::span<const Screened> screened_;
   std::vector<const Policy*> triggered_;
   Verdict verdict_;
 };

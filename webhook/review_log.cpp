@@ -1,7 +1,7 @@
 #include "webhook/review_log.h"
 
 #include <array>
-#include <unordered_map>
+#include <vector>
 
 #include <fmt/core.h>
 
@@ -43,6 +43,29 @@ struct Meters {
 };
 const std::array<Meters, 3> meters{Meters(Route::Kind::kValidate), Meters(Route::Kind::kMutate),
                                    Meters(Route::Kind::kCheck)};
+
+// The series of one set's policies, which each thread finds once.
+class Timers {
+ public:
+  static Timers& of(const std::shared_ptr<const PolicySet>& set) {
+    thread_local Timers timers;
+    if (timers.set_.owner_before(set) || set.owner_before(timers.set_)) {
+      timers.set_ = set;
+      timers.series_.assign(set->policies().size(), nullptr);
+    }
+    return timers;
+  }
+
+  void observe(const Screened& policy, Clock::duration taken) {
+    metrics::Histogram*& series = series_[policy.position];
+    if (series == nullptr) series = &policy_seconds.with({policy.policy->key()});
+    series->observe(taken);
+  }
+
+ private:
+  std::weak_ptr<const PolicySet> set_;
+  std::vector<metrics::Histogram*> series_;
+};
 
 // A log has more readers than a policy's author knows of, so not even their message is trusted.
 std::string loggable_message(const RuleResult& result) {
@@ -98,18 +121,17 @@ void record_denial(const kube::Request& request, std::span<const RuleResult> res
   }
 }
 
-void record_duration(const std::shared_ptr<const PolicySet>& set, const Policy& policy,
+void record_duration(const std::shared_ptr<const PolicySet>& set, const Screened& policy,
                      Clock::duration taken) {
-  // An address names one policy only for as long as its set lives.
-  thread_local std::weak_ptr<const PolicySet> known_set;
-  thread_local std::unordered_map<const Policy*, metrics::Histogram*> series;
-  if (known_set.owner_before(set) || set.owner_before(known_set)) {
-    known_set = set;
-    series.clear();
+  Timers::of(set).observe(policy, taken);
+}
+
+void record_settled(const std::shared_ptr<const PolicySet>& set, std::span<const Screened> policies,
+                    Clock::duration each) {
+  Timers& timers = Timers::of(set);
+  for (const Screened& policy : policies) {
+    if (policy.is_settled) timers.observe(policy, each);
   }
-  metrics::Histogram*& histogram = series[&policy];
-  if (histogram == nullptr) histogram = &policy_seconds.with({policy.key()});
-  histogram->observe(taken);
 }
 
 void record_decision(const kube::Request& request, Route::Kind route, Disposition decision,

@@ -25,8 +25,11 @@ void record_failure(const kube::Request& request, const RuleResult& result,
 // Of a request that these results have refused: once for each policy that blocks it.
 void record_denial(const kube::Request& request, std::span<const RuleResult> results);
 // How long one step of a policy of `set` took. It takes no lock once this thread knows the policy.
-void record_duration(const std::shared_ptr<const PolicySet>& set, const Policy& policy,
+void record_duration(const std::shared_ptr<const PolicySet>& set, const Screened& policy,
                      Clock::duration taken);
+// The same for each of `policies` that is settled.
+void record_settled(const std::shared_ptr<const PolicySet>& set, std::span<const Screened> policies,
+                    Clock::duration each);
 // The only trace that a dry review leaves.
 void record_dry_review();
 // With `audit_only`, the decision is one that would have been given.

@@ -11,6 +11,7 @@
 #include "engine/model/document_kind.h"
 #include "engine/model/policy.h"
 #include "engine/model/result.h"
+#include "engine/model/screen.h"
 #include "engine/model/status.h"
 
 namespace usher {
@@ -96,6 +97,10 @@ class Format {
   // Stands in for a policy that does not compile, whatever its shape: what can be read of its
   // settings and of what each rule matches.
   virtual Policy salvage(const Unit& unit) const = 0;
+  // Null for a format whose rules have nothing to share.
+  virtual std::unique_ptr<const Screen> screen(std::span<const Screen::Member> /*members*/) const {
+    return nullptr;
+  }
   // Refuses what an edit of `old`, which may be null, must not change. Otherwise gives warnings.
   [[nodiscard]] virtual Result<std::vector<Diagnostic>> check_update(const Policy& /*policy*/,
                                                                      Value /*old*/) const {

@@ -175,7 +175,7 @@ void Admission::plan_phase(RuleType phase) {
 void Admission::plan_steps(Step kind) {
   const RuleType phase = kind.phase;
   const auto add = [&](const Policy& policy) {
-    if (course_.selects && !course_.selects(policy)) return;
+    if (!screened_ && course_.selects && !course_.selects(policy)) return;
     const auto is_its = [&](const Rule& rule) {
       return rule.type == phase && rule.pins_images == kind.pins;
     };
@@ -192,19 +192,47 @@ void Admission::plan_steps(Step kind) {
     const bool in_parts = std::popcount(stakes) > 1;
     has_parts_ |= in_parts;
     for (; stakes != 0; stakes &= stakes - 1)
-      steps_.push_back(
-          {&policy, phase, static_cast<Stake>(std::countr_zero(stakes)), in_parts, kind.pins});
+      steps_.push_back({&policy, phase, static_cast<Stake>(std::countr_zero(stakes)), in_parts,
+                        kind.pins, kind.screened});
   };
   if (course_.policy != nullptr) return add(*course_.policy);
   if (course_.visits_all) {
     for (const auto& policy : set_.policies()) add(*policy);
     return;
   }
-  const std::span<const Policy* const> candidates = set_.candidates(phase, request().kind.kind);
-  steps_.reserve(candidates.size());
-  for (const Policy* policy : candidates) add(*policy);
+  if (screened_) {
+    for (const Screened& each : *screened_) {
+      kind.screened = &each;
+      if (!each.is_settled) add(*each.policy);
+    }
+  } else {
+    for (const Policy* policy : set_.candidates(phase, request().kind.kind)) add(*policy);
+  }
   if (phase == RuleType::kValidate && !std::ranges::is_sorted(steps_, {}, &Step::stake))
     stable_sort_by(steps_, &Step::stake);
+}
+
+std::span<const Screened> Admission::screen() {
+  const auto phase = static_cast<RuleType>(std::countr_zero(course_.phases));
+  return screened_.emplace(
+      set_.screening(phase, request().kind.kind).run(*inputs_, course_.selects));
+}
+
+void Admission::add_pass(const Policy& policy, const Rule& rule) {
+  results_.push_back({.policy = &policy,
+                      .rule = &rule,
+                      .action = rule.program->action(*inputs_).value_or(FailureAction::kEnforce),
+                      .concerns_secret = !environment_.reveals_secrets &&
+                                         may_quote_secret(rule, request().kind.kind, false)});
+}
+
+void Admission::add_passes() {
+  for (const Screened& each : *screened_) {
+    if (!each.is_settled) continue;
+    for (const Rule& rule : each.policy->rules) {
+      if (each.verdict_of(rule) == Screen::Verdict::kPass) add_pass(*each.policy, rule);
+    }
+  }
 }
 
 const Admission::Step* Admission::next() {
@@ -239,6 +267,9 @@ std::span<RuleResult> Admission::step() {
   arena_.set_yielding(step.stake != Stake::kCluster);
   for (const Rule& rule : policy.rules) {
     if (!is_in(step, rule)) continue;
+    const auto verdict = step.screened ? step.screened->verdict_of(rule) : Screen::Verdict::kOpen;
+    if (verdict == Screen::Verdict::kPass) add_pass(policy, rule);
+    if (verdict != Screen::Verdict::kOpen) continue;
     const Trace::Section section(environment_.trace, rule.name, TraceStep::Kind::kRule);
     inputs_->take_looked_up();
     const Result<bool> matched = rule_matches(policy, rule, *inputs_);

@@ -57,8 +57,9 @@ class Admission final : OtherRules {
     const Policy* policy = nullptr;
     RuleType phase = RuleType::kValidate;
     Stake stake = Stake::kCluster;
-    bool is_part = false;  // only those that have this stake
-    bool pins = false;     // those that pin images, and otherwise the rest
+    bool is_part = false;                // only those that have this stake
+    bool pins = false;                   // those that pin images, and otherwise the rest
+    const Screened* screened = nullptr;  // after screen()
   };
 
   Admission(const kube::Request& request, Course course, const PolicySet& set,
@@ -70,6 +71,11 @@ class Admission final : OtherRules {
   const kube::Request& request() const { return inputs_->request(); }
   // Goes on with this request in its place.
   void present(const kube::Request& request);
+
+  // For a course of one phase, by stake, before its first step. Gives all the policies that it
+  // meets. One that is settled is no step, and has no results until add_passes().
+  std::span<const Screened> screen();
+  void add_passes();
 
   // Null at the end. It lives until the next phase begins.
   const Step* next();
@@ -99,6 +105,7 @@ class Admission final : OtherRules {
   bool is_in(const Step& step, const Rule& rule);
   Exceptions exceptions_in_force(const Rule& rule);
   void rehearse_mutations(const Policy& policy);
+  void add_pass(const Policy& policy, const Rule& rule);
   void run_rule(const Policy& policy, const Rule& rule, const Result<bool>& matched);
 
   const kube::Request given_;
@@ -110,6 +117,7 @@ class Admission final : OtherRules {
   const std::size_t arena_at_start_ = arena_.size();
   std::optional<Inputs> inputs_;
   unsigned phases_left_;
+  std::optional<std::span<const Screened>> screened_;
   std::vector<Step> steps_;  // of the current phase
   std::size_t position_ = 0;
   bool has_parts_ = false;

@@ -32,14 +32,15 @@ PolicySet::PolicySet(std::vector<std::shared_ptr<const Policy>> policies,
     for (const Rule& rule : policy->rules) {
       pins_images_ |= rule.pins_images;
       Index& index = indexes_[rule.type];
+      std::vector<const Policy*>& of_any = index.any_kind.policies;
       for (const Interest& interest : rule.interests) {
-        if (!index.any_kind.empty() && index.any_kind.back() == policy.get()) break;
-        if (kube::has_wildcard(interest.kind.kind)) {
-          index.any_kind.push_back(policy.get());
-          for (auto& [kind, list] : index.by_kind) add_once(list, policy.get());
+        if (!of_any.empty() && of_any.back() == policy.get()) break;
+        if (const std::string& kind = interest.kind.kind; kube::has_wildcard(kind)) {
+          of_any.push_back(policy.get());
+          for (auto& [name, list] : index.by_kind) add_once(list.policies, policy.get());
         } else {
-          add_once(index.by_kind.try_emplace(interest.kind.kind, index.any_kind).first->second,
-                   policy.get());
+          if (!index.by_kind.contains(kind)) index.by_kind.emplace(kind, Candidates{of_any, kind});
+          add_once(index.by_kind[kind].policies, policy.get());
         }
       }
       for (const auto& [exception, target] : naming) {
@@ -73,11 +74,23 @@ const Policy* PolicySet::find(std::string_view key) const {
   return found == by_key_.end() ? nullptr : found->second;
 }
 
-std::span<const Policy* const> PolicySet::candidates(RuleType type, std::string_view kind) const {
+const PolicySet::Candidates& PolicySet::listed(RuleType type, std::string_view kind) const {
+  static const Candidates none;
   const auto index = indexes_.find(type);
-  if (index == indexes_.end()) return {};
-  const auto listed = index->second.by_kind.find(kind);
-  return listed == index->second.by_kind.end() ? index->second.any_kind : listed->second;
+  if (index == indexes_.end()) return none;
+  const auto found = index->second.by_kind.find(kind);
+  return found == index->second.by_kind.end() ? index->second.any_kind : found->second;
+}
+
+std::span<const Policy* const> PolicySet::candidates(RuleType type, std::string_view kind) const {
+  return listed(type, kind).policies;
+}
+
+const Screening& PolicySet::screening(RuleType type, std::string_view kind) const {
+  const Candidates& list = listed(type, kind);
+  std::call_once(list.later->made,
+                 [&] { list.later->screening.emplace(*this, list.policies, type, list.kind); });
+  return *list.later->screening;
 }
 
 Exceptions PolicySet::exceptions_for(const Rule& rule) const {

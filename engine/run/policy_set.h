@@ -2,6 +2,8 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -9,6 +11,7 @@
 #include <vector>
 
 #include "engine/model/policy.h"
+#include "engine/run/screening.h"
 
 namespace usher {
 
@@ -31,6 +34,8 @@ class PolicySet {
   // The policies with a rule of `type` that may match `kind`, in order. Policies for other kinds
   // cost nothing.
   std::span<const Policy* const> candidates(RuleType type, std::string_view kind) const;
+  // The same policies, made ready when a request first asks.
+  const Screening& screening(RuleType type, std::string_view kind) const;
   Exceptions exceptions_for(const Rule& rule) const;
 
   // Whether no rule that a validating review of `kind` can meet looks at metadata.managedFields.
@@ -40,10 +45,21 @@ class PolicySet {
  private:
   void note_managed_fields(const Rule& rule);
 
-  struct Index {
-    std::map<std::string, std::vector<const Policy*>, std::less<>> by_kind;
-    std::vector<const Policy*> any_kind;
+  struct Candidates {
+    struct Later {
+      std::once_flag made;
+      std::optional<Screening> screening;
+    };
+    std::vector<const Policy*> policies;
+    std::string kind;  // empty for any
+    std::shared_ptr<Later> later = std::make_shared<Later>();
   };
+  struct Index {
+    std::map<std::string, Candidates, std::less<>> by_kind;
+    Candidates any_kind;
+  };
+
+  const Candidates& listed(RuleType type, std::string_view kind) const;
 
   std::vector<std::shared_ptr<const Policy>> policies_;
   std::vector<std::shared_ptr<const PolicyException>> exceptions_;

@@ -4,6 +4,8 @@
 #include <cstring>
 #include <functional>
 #include <limits>
+#include <memory>
+#include <span>
 #include <string_view>
 #include <type_traits>
 
@@ -49,6 +51,14 @@ class Arena {
     char* start = next_;
     next_ += size;
     return reinterpret_cast<T*>(start);
+  }
+
+  // `count` objects, each as T{} makes it.
+  template <class T>
+  std::span<T> make(std::size_t count) {
+    T* const first = allocate<T>(count);
+    std::uninitialized_value_construct_n(first, count);
+    return {first, count};
   }
 
   std::string_view copy(std::string_view text) {

@@ -11,6 +11,7 @@
 #include "engine/value/json.h"
 #include "engine/value/text.h"
 #include "engine/value/yaml.h"
+#include "engine/value/yaml_lines.h"
 #include "engine/value/yaml_pieces.h"
 
 namespace usher {
@@ -55,14 +56,26 @@ class YamlReader {
     yaml_parser_delete(&parser_);
   }
 
-  Result<std::span<const Value>> read_all() {
+  // As a YamlPartReader does. An alias may be of another part, or multiply with theirs.
+  Value read_part(int line, std::size_t depth) {
+    alias_allowance_ = 0;
+    const std::size_t first = map_->entries.size();
+    const auto roots = read_all(depth);
+    for (SourceMap::Entry& entry : std::span(map_->entries).subspan(first)) {
+      entry.value.line += line - 1;
+      if (entry.key.line > 0) entry.key.line += line - 1;
+    }
+    return roots && roots->size() == 1 ? roots->front() : Value();
+  }
+
+  Result<std::span<const Value>> read_all(std::size_t depth = 0) {
     ArrayBuilder documents(arena_);
     while (event_.type != YAML_STREAM_END_EVENT) {
       USHER_CHECK(advance());
       if (event_.type != YAML_DOCUMENT_START_EVENT) continue;
       anchors_ = decltype(anchors_)();  // clear() would keep a large table, and walk it each time
       USHER_CHECK(advance());
-      USHER_TRY(const Value root, read(0));
+      USHER_TRY(const Value root, read(depth));
       if (!root.is_null()) documents.push(root);
     }
     return documents.view();
@@ -288,6 +301,15 @@ Result<std::span<const Value>> read_documents(std::string_view text, const std::
     }
   }
   open_bare_documents(decoded);
+  if (map != nullptr) {
+    const auto read_part = [&](std::string_view part, int line, std::size_t depth) {
+      return YamlReader(part, "", options, arena, map).read_part(line, depth);
+    };
+    const Arena::Mark mark = arena.mark();
+    if (const auto roots = read_yaml_lines(decoded, options, read_part, arena, *map)) return *roots;
+    arena.rewind(mark);
+    map->entries.assign(1, {});
+  }
   auto roots = YamlReader(decoded, file, options, arena, map).read_all();
   if (roots || !trim(decoded).starts_with('{')) return roots;
   // JSON has a few spellings that libyaml lacks, such as surrogate pairs and very long keys.

@@ -13,8 +13,10 @@ namespace {
 
 // YAML spells a keyword in lower case, in capitals, or with one capital.
 bool is_keyword(std::string_view text, std::initializer_list<std::string_view> words) {
-  const std::string lower = to_lower(text);
-  if (std::ranges::find(words, lower) == words.end()) return false;
+  const auto is_spelt = [text](std::string_view word) {
+    return std::ranges::equal(text, word, [](char c, char small) { return (c | 0x20) == small; });
+  };
+  if (std::ranges::none_of(words, is_spelt)) return false;
   const auto is_small = [](char c) { return c >= 'a' && c <= 'z'; };
   return std::ranges::all_of(text.substr(1), is_small) || std::ranges::none_of(text, is_small);
 }
@@ -53,7 +55,8 @@ std::optional<Value> number(std::string_view text) {
 
 Value yaml_scalar(std::string_view text) {
   if (text.empty() || text == "~") return {};
-  if (contains("0123456789+-.", text.substr(0, 1))) {
+  const char first = text[0];
+  if ((first >= '0' && first <= '9') || first == '+' || first == '-' || first == '.') {
     return number(text).value_or(Value::string(text));
   }
   if (text.size() <= 5) {

@@ -12,6 +12,7 @@
 #include "engine/formats/classic/global_entry.h"
 #include "engine/formats/classic/native.h"
 #include "engine/formats/classic/policy.h"
+#include "engine/formats/classic/screen.h"
 #include "engine/formats/classic/status.h"
 #include "engine/kube/offspring.h"
 #include "engine/kube/plural.h"
@@ -122,6 +123,10 @@ class ClassicFormat final : public Format {
   }
 
   Policy salvage(const Unit& unit) const override { return salvage_policy(unit); }
+
+  std::unique_ptr<const Screen> screen(std::span<const Screen::Member> members) const override {
+    return make_screen(members);
+  }
 
   Result<std::vector<Diagnostic>> check_update(const Policy& policy, Value old) const override {
     return check_generate_update(policy.source["spec"], old["spec"]);

@@ -11,7 +11,6 @@
 #include "engine/formats/classic/mutate/mutation.h"
 #include "engine/formats/classic/mutate/target.h"
 #include "engine/formats/classic/unique_check.h"
-#include "engine/formats/classic/validate/validation.h"
 #include "engine/formats/classic/writes.h"
 #include "engine/model/trace.h"
 #include "engine/value/build.h"
@@ -111,6 +110,8 @@ class Validating final : public ClassicProgram {
       rule.allows_existing_violations = false;
     return {};
   }
+
+  const validate::Validation* validation() const override { return &validation_; }
 
   bool is_excepted(Exceptions met) const override {
     return std::ranges::any_of(met, [this](const PolicyException* exception) {

@@ -9,7 +9,7 @@
 #include "engine/formats/classic/failure_action.h"
 #include "engine/formats/classic/images/extractors.h"
 #include "engine/formats/classic/match/matcher.h"
-#include "engine/formats/classic/validate/pod_security.h"
+#include "engine/formats/classic/validate/validation.h"
 #include "engine/model/program.h"
 
 namespace usher::classic {
@@ -38,6 +38,9 @@ class ClassicProgram : public Program {
   Result<FailureAction> action(Inputs& inputs) const final { return actions.choose(inputs); }
   void run(RuleResult blank, Exceptions exceptions, Inputs& inputs,
            RuleResults& results) const final;
+
+  // Null unless that is all of its body.
+  virtual const validate::Validation* validation() const { return nullptr; }
 
   match::Matcher matcher;
   std::shared_ptr<const cel_format::WebhookConditions> webhook_conditions;

@@ -1,4 +1,5 @@
 #pragma once
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -46,6 +47,9 @@ class Conditions {
   // Stops at the first condition that settles the answer.
   [[nodiscard]] Result<Answer> evaluate(Scope& scope) const;
   bool empty() const { return !has_any_ && all_.empty(); }
+  bool has_any() const { return has_any_; }
+  std::span<const Condition> any() const { return any_; }
+  std::span<const Condition> all() const { return all_; }
 
  private:
   static Result<std::vector<Condition>> compile_list(const Node& list, Compiler& compiler);

@@ -14,6 +14,8 @@ class Preamble {
   // Declares the entries, in the caller's frame, and tests the preconditions.
   [[nodiscard]] Result<Conditions::Answer> enter(Scope& scope) const;
   bool empty() const { return entries_.empty() && preconditions_.empty(); }
+  bool has_entries() const { return !entries_.empty(); }
+  const Conditions& preconditions() const { return preconditions_; }
 
  private:
   Entries entries_;

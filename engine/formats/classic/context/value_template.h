@@ -18,6 +18,8 @@ class ValueTemplate {
 
   // The result lives as long as this template and the scope's arena.
   [[nodiscard]] Result<Value> evaluate(Scope& scope) const;
+  bool is_constant() const { return constant_; }
+  Value written() const { return source_.value(); }
 
  private:
   Document source_;
@@ -42,6 +44,7 @@ class Slots {
   [[nodiscard]] Result<std::size_t> add(const Node& node, Compiler& compiler,
                                         const FieldPath& path);
   [[nodiscard]] Result<std::span<const Value>> fill(Scope& scope) const;
+  bool empty() const { return templates_.empty(); }
 
  private:
   std::vector<ValueTemplate> templates_;

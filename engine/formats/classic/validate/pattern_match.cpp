@@ -320,6 +320,10 @@ std::vector<Violation> survey(const PatternNode& root, std::span<const Value> sl
 
 }  // namespace
 
+bool is_met(const PatternNode& part, Value value, Arena& arena) {
+  return Walk({}, arena).match(part, &value) == Status::kMet;
+}
+
 Result<Pattern::Fit> Pattern::fit(Value value, context::Scope& scope,
                                   std::vector<Violation>* every) const {
   USHER_TRY(const auto slots, tree_->slots.fill(scope));

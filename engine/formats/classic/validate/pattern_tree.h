@@ -44,6 +44,9 @@ struct Pattern::Tree {
   PatternNode root;
 };
 
+// Whether `value` fits a part that has no slot, with none of its anchors unmet.
+bool is_met(const PatternNode& part, Value value, Arena& arena);
+
 // Compiles what a slot gave, taking its text as it is. The result borrows `value` and lives outside
 // the arena: its size is added to `bytes`, for all of which the budget must have room.
 PatternNode compile_filled(Value value, Place place, std::uint64_t& bytes, Arena& arena);

@@ -6,7 +6,6 @@
 
 #include "engine/formats/classic/context/loop.h"
 #include "engine/formats/classic/validate/explanation.h"
-#include "engine/formats/classic/validate/pattern.h"
 #include "engine/jmespath/assertion.h"
 #include "engine/kube/scan.h"
 #include "engine/model/trace.h"
@@ -24,6 +23,8 @@ class Check {
   virtual ~Check() = default;
   // `element` is what patterns apply to in place of the request's object, or null.
   virtual Finding run(const Trial& trial, Value element) const = 0;
+  virtual std::span<const Pattern> patterns() const { return {}; }
+  virtual const context::Conditions* deny() const { return nullptr; }
 };
 
 namespace {
@@ -112,6 +113,8 @@ class PatternCheck final : public Check {
     return finding;
   }
 
+  std::span<const Pattern> patterns() const override { return patterns_; }
+
  private:
   Finding report(std::span<const Pattern::Fit> misses, const Trial& trial) const {
     Finding finding{.outcome = Outcome::kSkip};
@@ -177,6 +180,8 @@ class DenyCheck final : public Check {
     finding.reasons = answer->reasons;
     return finding;
   }
+
+  const context::Conditions* deny() const override { return &conditions_; }
 
  private:
   context::Conditions conditions_;
@@ -365,6 +370,10 @@ Result<Validation> Validation::compile(const Node& node, Compiler& compiler) {
             compile_check(node, std::make_shared<context::Template>(std::move(message)), compiler));
   return out;
 }
+
+std::span<const Pattern> Validation::patterns() const { return check_->patterns(); }
+
+const context::Conditions* Validation::deny() const { return check_->deny(); }
 
 Finding Validation::evaluate(const Trial& trial) const {
   Finding finding = check_->run(trial, {});

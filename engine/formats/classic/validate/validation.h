@@ -8,6 +8,7 @@
 #include "engine/formats/classic/context/compiler.h"
 #include "engine/formats/classic/context/conditions.h"
 #include "engine/formats/classic/context/scope.h"
+#include "engine/formats/classic/validate/pattern.h"
 #include "engine/formats/classic/validate/pod_security.h"
 #include "engine/model/violation.h"
 
@@ -47,6 +48,11 @@ class Validation {
   // `node` has passed its shape check.
   [[nodiscard]] static Result<Validation> compile(const Node& node, context::Compiler& compiler);
   Finding evaluate(const Trial& trial) const;
+
+  // Of a pattern or an anyPattern, of which one must fit; otherwise none.
+  std::span<const Pattern> patterns() const;
+  // Of a deny; otherwise nullptr.
+  const context::Conditions* deny() const;
 
  private:
   std::shared_ptr<const Check> check_;
