@@ -23,8 +23,8 @@ else()
   find_path(USHER_CLI11_DIR CLI/CLI.hpp REQUIRED)
 endif()
 
-# Asio and Beast, compiled once for the server and the client.
+# Asio, compiled once for the server and the client. They use too little of Beast to do the same for it.
 add_library(usher_beast STATIC ${CMAKE_CURRENT_LIST_DIR}/beast.cpp)
 target_compile_definitions(usher_beast
-  PUBLIC BOOST_ASIO_SEPARATE_COMPILATION BOOST_BEAST_SEPARATE_COMPILATION)
+  PUBLIC BOOST_ASIO_SEPARATE_COMPILATION)
 target_link_libraries(usher_beast PUBLIC Boost::headers OpenSSL::SSL Threads::Threads)

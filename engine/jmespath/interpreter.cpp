@@ -133,7 +133,7 @@ Interpreter::Step Interpreter::eval(const Expr& expr, Value current) {
     }
     case Op::kNot: {
       const Step inner = lenient(children[0], current);
-      return inner ? Value::boolean(!is_truthy(*inner)) : inner;
+      return inner ? Step(Value::boolean(!is_truthy(*inner))) : inner;
     }
     case Op::kCall:
       return call(expr, current);

@@ -26,8 +26,20 @@ class Interpreter {
 
  private:
   friend struct Call;
-  // Empty when evaluation stopped, for the reason in `missing_` or else in `failure_`.
-  using Step = std::optional<Value>;
+  // Empty when evaluation stopped, for the reason in `missing_` or else in `failure_`. Unlike a
+  // std::optional, it is returned in registers.
+  class Step {
+   public:
+    Step(Value value) : value_(value) {}
+    Step(std::nullopt_t) : value_(Value::array({&kMark, 0})) {}
+    explicit operator bool() const { return !value_.same_as(*Step(std::nullopt)); }
+    Value operator*() const { return value_; }
+    const Value* operator->() const { return &value_; }
+
+   private:
+    static constexpr Value kMark{};
+    Value value_;
+  };
   struct Binding {
     std::string_view name;
     Value value;

@@ -32,7 +32,8 @@ Result<std::string> from_utf16(std::string_view bytes, bool big_endian, const st
 // Joining files leaves a mark at the start of each part.
 std::string without_marks(std::string_view text) {
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  return replace_all(text, "\n\xEF\xBB\xBF", "\n");
+  return contains(text, kByteOrderMark) ? replace_all(text, "\n\xEF\xBB\xBF", "\n")
+                                        : std::string(text);
 }
 
 }  // namespace
@@ -48,16 +49,12 @@ Result<std::string> decode_text(std::string_view bytes, const std::string& file)
       return from_utf16(bytes, big_endian, file).map(without_marks);
     }
   }
-  for (std::size_t at = 0; at < bytes.size();) {
-    const auto byte = static_cast<unsigned char>(bytes[at]);
-    const std::size_t length = byte < 0x80 ? 1 : utf8_sequence_length(bytes.substr(at));
-    if (length == 0) {
-      return fail(locate_offset(bytes, at, file),
-                  fmt::format("byte 0x{:02X} is not UTF-8; save the file as UTF-8", byte));
-    }
-    at += length;
-  }
-  return without_marks(bytes);
+  if (is_utf8(bytes)) return without_marks(bytes);
+  std::size_t at = 0;
+  while (const std::size_t length = utf8_sequence_length(bytes.substr(at))) at += length;
+  return fail(locate_offset(bytes, at, file),
+              fmt::format("byte 0x{:02X} is not UTF-8; save the file as UTF-8",
+                          static_cast<unsigned char>(bytes[at])));
 }
 
 }  // namespace usher

@@ -1,29 +1,23 @@
 #include <algorithm>
+#include <bit>
 #include <charconv>
+#include <cmath>
+#include <cstdlib>
 #include <cstring>
 #include <optional>
+#include <vector>
 
 #include <fmt/core.h>
-#include <simdjson.h>
 
 #include "engine/value/build.h"
 #include "engine/value/json.h"
 #include "engine/value/key_index.h"
 #include "engine/value/text.h"
 
-// simdjson's DOM is converted to values, which takes less time than walking with On-Demand.
+// Parsing is the largest cost of a review after TLS. One pass straight to values takes half the
+// time of a library's tree and a copy of that, and reads what Go reads and libraries refuse.
 namespace usher {
 namespace {
-
-// The buffers are several times the size of the largest input, so a thread holds on to them only
-// for inputs up to this size.
-constexpr std::size_t kLargestKeptInput = std::size_t{256} << 10;
-
-tl::unexpected<Diagnostic> invalid(simdjson::error_code error) {
-  if (error == simdjson::DEPTH_ERROR)
-    return fail(fmt::format("invalid JSON: nested more than {} deep", kMaxDepth));
-  return fail(fmt::format("invalid JSON: {}", simdjson::error_message(error)));
-}
 
 // One of 64 bits, which spares most keys a search for an equal one.
 std::uint64_t mark_of(std::string_view key) {
@@ -45,150 +39,223 @@ std::uint64_t mark_of(std::string_view key) {
   return unique.build_unique();
 }
 
-// Whether `text` starts with the escape of a surrogate whose second hex digit is among `digits`.
-bool starts_with_surrogate(std::string_view text, std::string_view digits) {
-  unsigned code = 0;
-  return text.size() >= 6 && (text.starts_with("\\ud") || text.starts_with("\\uD")) &&
-         contains(digits, text.substr(3, 1)) &&
-         std::from_chars(text.begin() + 4, text.begin() + 6, code, 16).ptr == text.begin() + 6;
+constexpr std::size_t kStride = 16;
+
+// A bit for each quote, backslash and control character among the next kStride bytes.
+unsigned stops_in(const char* text) {
+  static_assert(std::endian::native == std::endian::little);
+  using Bytes = unsigned char __attribute__((vector_size(kStride)));
+  Bytes bytes;
+  std::memcpy(&bytes, text, kStride);
+  const auto stops = (bytes == '"') | (bytes == '\\') | (bytes < ' ');
+#ifdef __SSE2__
+  return __builtin_ia32_pmovmskb128(reinterpret_cast<char __attribute__((vector_size(16)))>(stops));
+#else
+  unsigned bits = 0;
+  for (unsigned i = 0; i < kStride; ++i) bits |= stops[i] & (1U << i);
+  return bits;
+#endif
 }
 
-// Overwrites the escape of each surrogate that is not half of a pair with that of U+FFFD.
-void replace_lone_surrogates(std::span<char> escaped) {
-  constexpr std::string_view kHigh = "89abAB";
-  constexpr std::string_view kLow = "cdefCDEF";
-  const std::string_view text(escaped.data(), escaped.size());
-  for (std::size_t at = 0; (at = text.find('\\', at)) != std::string_view::npos; at += 2) {
-    const bool high = starts_with_surrogate(text.substr(at), kHigh);
-    if (high && starts_with_surrogate(text.substr(at + 6), kLow)) {
-      at += 6;
-    } else if (high || starts_with_surrogate(text.substr(at), kLow)) {
-      std::ranges::copy(std::string_view("fffd"), &escaped[at + 2]);
-    }
-  }
-}
-
-// What Go reads and simdjson refuses, in words that it takes. An integer past 64 bits is how Go
-// writes a double such as 1e20.
-std::string respelled(std::string_view given) {
-  const std::string valid = valid_utf8(given);
-  std::string out;
-  for (std::string_view text = valid; !text.empty();) {
-    const std::string_view token = first_json_token(text);
-    text.remove_prefix(token.size());
-    out += token;
-    const bool long_integer =
-        token.size() >= 20 && token.find_first_not_of("-0123456789") == std::string_view::npos;
-    if (long_integer && !parse_int(token)) out += ".0";
-  }
-  replace_lone_surrogates(out);
-  return out;
-}
-
-// simdjson stops counting at 24 bits.
-constexpr std::size_t kMostCounted = 0xFFFFFF;
-
-[[gnu::noinline]] std::size_t count_slowly(auto container) {
-  std::size_t size = 0;
-  for (auto at = container.begin(); at != container.end(); ++at) ++size;
-  return size;
-}
-
-// Copies a DOM into an arena, with or without its strings.
-template <bool kCopiesStrings>
-class JsonCopier {
+// Works on its own copy of the text, in the arena. Strings are unescaped into the part that has been
+// read, and NULs follow the end, so no step needs a check of its bounds.
+class JsonParser {
  public:
-  // No string is longer than it was written, so `text_size` bytes hold them all.
-  JsonCopier(std::size_t text_size, Arena& arena)
-      : strings_(kCopiesStrings ? arena.allocate<char>(text_size) : nullptr), arena_(arena) {}
+  JsonParser(std::string_view text, Arena& arena)
+      : arena_(arena),
+        out_(arena.allocate<char>(kStride + text.size() + 2 * kStride)),
+        begin_(out_ + kStride),
+        end_(begin_ + text.size()) {
+    std::memcpy(out_ + kStride, text.begin(), text.size());
+    std::memset(out_ + kStride + text.size(), 0, 2 * kStride);
+    members_.reserve(32);
+    items_.reserve(32);
+  }
 
-  [[gnu::always_inline]] Value value(simdjson::dom::element from) {
-    if (from.is_string()) return Value::string(keep(from.get_string().value_unsafe()));
-    if (!from.is_object()) return other(from);
-    const simdjson::dom::object members = from.get_object().value_unsafe();
-    return members.size() == 0 ? Value::object() : object(members);
+  Result<Value> parse() {
+    const char* at = begin_;
+    const Value root = value(at, 1);
+    if (at != nullptr && after_space(at) != end_) stop(at, "more follows the value");
+    if (fault_.empty()) return root;
+    return fail(std::move(fault_));
   }
 
  private:
-  [[gnu::always_inline]] std::string_view keep(std::string_view text) {
-    if (!kCopiesStrings) return text;
-    std::memcpy(strings_, text.begin(), text.size());
-    return {std::exchange(strings_, strings_ + text.size()), text.size()};
+  // Each step moves `at` past what it reads, or makes it null once there is a fault.
+  [[gnu::cold]] const char* stop(const char* at, std::string_view why) {
+    fault_ = at >= end_ ? "invalid JSON: the text ends too soon"
+                        : fmt::format("invalid JSON: {}, at byte {}", why, at - begin_ + 1);
+    return nullptr;
+  }
+  [[gnu::cold]] Value refuse(const char* at, std::string_view why) {
+    ended_ = stop(at, why);
+    return {};
+  }
+  [[gnu::cold]] Value too_deep(const char* at) {
+    return refuse(at, fmt::format("nested more than {} deep", kMaxDepth));
+  }
+  Value end_at(const char* at, Value read = {}) {
+    ended_ = at;
+    return read;
   }
 
-  static std::size_t size_of(auto container) {
-    return container.size() < kMostCounted ? container.size() : count_slowly(container);
+  static const char* after_space(const char* at) {
+    while (*at <= ' ' && (*at == ' ' || *at == '\n' || *at == '\t' || *at == '\r')) ++at;
+    return at;
   }
 
-  [[gnu::noinline]] Value other(simdjson::dom::element from) {
-    using enum simdjson::dom::element_type;
-    const auto type = from.type();
-    if (type == ARRAY) return array(from.get_array().value_unsafe());
-    if (type == INT64) return Value::integer(from.get_int64().value_unsafe());
-    if (type == BOOL) return Value::boolean(from.get_bool().value_unsafe());
-    return type == NULL_VALUE ? Value() : Value::real(from.get_double().value_unsafe());
+  [[gnu::always_inline]] Value value(const char*& at, std::size_t depth) {
+    at = after_space(at);
+    if (*at == '"') return Value::string(string(++at));
+    if (*at == '{' && at[1] == '}') {
+      at += 2;
+      return Value::object();
+    }
+    const Value read = *at == '{'   ? object(after_space(at + 1), depth)
+                       : *at == '[' ? array(after_space(at + 1), depth)
+                                    : scalar(at);
+    at = ended_;
+    return read;
   }
 
-  [[gnu::noinline]] Value object(simdjson::dom::object from) {
-    const std::size_t size = size_of(from);
-    auto* const first = arena_.allocate<Member>(size);
+  [[gnu::noinline]] Value object(const char* at, std::size_t depth) {
+    if (*at == '}') return end_at(at + 1, Value::object());
+    if (depth >= kMaxDepth) return too_deep(at);
+    const std::size_t first = members_.size();
     std::uint64_t seen = 0;
     std::uint64_t seen_twice = 0;
-    auto at = from.begin();
-    for (Member* next = first; next != first + size; ++next, ++at) {
-      const std::string_view key = at.key();
-      const std::uint64_t mark = mark_of(key);
-      seen_twice |= seen & mark;
-      seen |= mark;
-      std::construct_at(next, Member{keep(key)})->value = value(at.value());
+    for (;; at = after_space(at + 1)) {
+      if (*at != '"') return refuse(at, "expected a key in quotes");
+      const std::string_view key = string(++at);
+      if (at == nullptr) return end_at(at);
+      if (at = after_space(at); *at != ':') return refuse(at, "expected a colon");
+      members_.emplace_back().key = key;
+      seen_twice |= seen & mark_of(key);
+      seen |= mark_of(key);
+      const Value member = value(++at, depth + 1);
+      if (at == nullptr) return end_at(at);
+      members_.back().value = member;
+      if (at = after_space(at); *at != ',') break;
     }
-    return seen_twice == 0 && size <= kMostUnindexed
-               ? Value::object({first, size})
-               : without_repeats({first, size}, seen_twice, arena_);
+    if (*at != '}') return refuse(at, "expected a comma or }");
+    const std::span<const Member> members = take(members_, first);
+    return end_at(at + 1, seen_twice == 0 && members.size() <= kMostUnindexed
+                              ? Value::object(members)
+                              : without_repeats(members, seen_twice, arena_));
   }
 
-  [[gnu::noinline]] Value array(simdjson::dom::array from) {
-    auto* const first = arena_.allocate<Value>(size_of(from));
-    Value* last = first;
-    for (const simdjson::dom::element item : from) std::construct_at(last++, value(item));
-    return Value::array({first, last});
+  [[gnu::noinline]] Value array(const char* at, std::size_t depth) {
+    if (*at == ']') return end_at(at + 1, Value::array());
+    if (depth >= kMaxDepth) return too_deep(at);
+    const std::size_t first = items_.size();
+    for (;; ++at) {
+      const Value item = value(at, depth + 1);
+      if (at == nullptr) return end_at(at);
+      items_.emplace_back() = item;
+      if (at = after_space(at); *at != ',') break;
+    }
+    if (*at != ']') return refuse(at, "expected a comma or ]");
+    return end_at(at + 1, Value::array(take(items_, first)));
   }
 
-  char* strings_;
+  template <class T>
+  std::span<const T> take(std::vector<T>& open, std::size_t first) {
+    const std::span<T> taken(arena_.allocate<T>(open.size() - first), open.size() - first);
+    std::uninitialized_copy_n(&open[first], taken.size(), taken.begin());
+    open.erase(open.end() - std::ssize(taken), open.end());
+    return taken;
+  }
+
+  // `out` stays a stride behind `at`, so copying a whole stride overwrites nothing that is unread.
+  [[gnu::always_inline]] std::string_view string(const char*& at) {
+    for (char* out = out_;;) {
+      const char* const stride = at;
+      unsigned stops = stops_in(at);
+      for (std::memcpy(out, at, kStride); stops != 0; stops &= ~0U << (at - stride)) {
+        const char* const found = stride + std::countr_zero(stops);
+        out += found - at;
+        if (*found == '"') {
+          at = found + 1;
+          return {std::exchange(out_, out), out};
+        }
+        if (*found == '\\' && found[1] == '"') {
+          *out++ = '"';
+          at = found + 2;
+        } else {
+          char* after = out;
+          if (at = unescape(found, after); at == nullptr) return {};
+          out = after;
+        }
+        std::memcpy(out, at, kStride);
+      }
+      const std::ptrdiff_t rest = std::max<std::ptrdiff_t>(stride + kStride - at, 0);
+      out += rest;
+      at += rest;
+    }
+  }
+
+  static std::optional<char32_t> code_unit(const char* at) {
+    unsigned code = 0;
+    if (at[0] != '\\' || at[1] != 'u' || std::from_chars(at + 2, at + 6, code, 16).ptr != at + 6)
+      return std::nullopt;
+    return code;
+  }
+
+  [[gnu::noinline]] const char* unescape(const char* at, char*& out) {
+    if (*at != '\\') return stop(at, "a string holds a control character");
+    if (const std::size_t known = std::string_view("\\/bfnrt").find(at[1]);
+        known != std::string_view::npos) {
+      *out++ = "\\/\b\f\n\r\t"[known];
+      return at + 2;
+    }
+    const std::optional<char32_t> unit = code_unit(at);
+    if (!unit) return stop(at, "a string holds an invalid escape");
+    const char32_t low = (*unit & 0xFC00) == 0xD800 ? code_unit(at + 6).value_or(0) : 0;
+    const bool is_pair = (low & 0xFC00) == 0xDC00;
+    std::string bytes;
+    append_utf8(bytes, is_pair                      ? 0x10000 + ((*unit & 0x3FF) << 10) + (low & 0x3FF)
+                       : (*unit & 0xF800) == 0xD800 ? 0xFFFD
+                                                    : *unit);
+    out = std::ranges::copy(bytes, out).out;
+    return at + (is_pair ? 12 : 6);
+  }
+
+  [[gnu::noinline]] Value scalar(const char* at) {
+    const std::string_view word(at, 5);
+    if (word.starts_with("null")) return end_at(at + 4);
+    if (word.starts_with("true")) return end_at(at + 4, Value::boolean(true));
+    if (word == "false") return end_at(at + 5, Value::boolean(false));
+    const char* end = *at == '-' ? at + 1 : at;
+    const auto digits = [&end] {
+      const char* const first = end;
+      while (*end >= '0' && *end <= '9') ++end;
+      return end - first;
+    };
+    const bool has_zero_first = *end == '0';
+    if (const auto count = digits(); count == 0 || (has_zero_first && count > 1))
+      return refuse(at, "expected a value");
+    if (std::int64_t whole = 0;
+        *end != '.' && (*end | 0x20) != 'e' && std::from_chars(at, end, whole).ec == std::errc())
+      return end_at(end, Value::integer(whole));
+    if (*end == '.' && (++end, digits() == 0)) return refuse(end, "expected a digit");
+    if ((*end | 0x20) == 'e') {
+      end += end[1] == '+' || end[1] == '-' ? 2 : 1;
+      if (digits() == 0) return refuse(end, "expected a digit");
+    }
+    const double real = std::strtod(at, nullptr);
+    return std::isinf(real) ? refuse(at, "a number is too large") : end_at(end, Value::real(real));
+  }
+
   Arena& arena_;
+  char* out_;
+  const char* const begin_;
+  const char* const end_;
+  const char* ended_ = nullptr;  // `at`, after a step that is a call
+  // Of the objects and arrays that are open.
+  std::vector<Member> members_;
+  std::vector<Value> items_;
+  std::string fault_;
 };
-
-// With a `lender`, the strings of a text that is not large stay in its buffers.
-Result<Value> read_json_text(std::string_view text, simdjson::dom::parser* lender, Arena& arena,
-                             simdjson::error_code& error) {
-  arena.charge(text.size() / 16);
-  thread_local simdjson::dom::parser kept;
-  simdjson::dom::parser passing;
-  const bool large = text.size() > kLargestKeptInput;
-  // What the parser will touch of its buffers: the text, its strings, and some words for each
-  // value.
-  if (large) arena.charge_bytes(text.size() * 2 + most_json_values(text) * 32);
-  simdjson::dom::parser& parser = large ? passing : lender != nullptr ? *lender : kept;
-  error =
-      parser.capacity() < text.size() ? parser.allocate(text.size(), kMaxDepth) : simdjson::SUCCESS;
-  simdjson::dom::element root;
-  if (error == simdjson::SUCCESS) error = parser.parse(text.data(), text.size()).get(root);
-  if (error != simdjson::SUCCESS) return invalid(error);
-  return &parser == lender ? JsonCopier<false>(text.size(), arena).value(root)
-                           : JsonCopier<true>(text.size(), arena).value(root);
-}
-
-Result<Value> read_as_go_does(std::string_view text, simdjson::dom::parser* lender, Arena& arena) {
-  if (text.empty()) return fail("invalid JSON: the text is empty");
-  simdjson::error_code error = simdjson::SUCCESS;
-  Result<Value> value = read_json_text(text, lender, arena, error);
-  if (error != simdjson::UTF8_ERROR && error != simdjson::STRING_ERROR &&
-      error != simdjson::NUMBER_ERROR)
-    return value;
-  arena.charge(text.size() / 4);
-  arena.charge_bytes(text.size() * (error == simdjson::UTF8_ERROR ? 6 : 2));
-  return read_json_text(respelled(text), lender, arena, error);
-}
 
 }  // namespace
 
@@ -202,18 +269,19 @@ std::string_view first_json_token(std::string_view text) {
 }
 
 Result<Value> parse_json(std::string_view text, Arena& arena) {
-  return read_as_go_does(text, nullptr, arena);
+  constexpr std::size_t kLongestUncounted = std::size_t{256} << 10;
+  if (text.empty()) return fail("invalid JSON: the text is empty");
+  arena.charge(text.size() / 16);
+  if (text.size() > kLongestUncounted) arena.charge_bytes(most_json_values(text) * 32);
+  if (is_utf8(text)) return JsonParser(text, arena).parse();
+  arena.charge(text.size() / 4);
+  arena.charge_bytes(text.size() * 3);
+  return JsonParser(valid_utf8(text), arena).parse();
 }
 
-struct JsonReader::Buffers {
-  simdjson::dom::parser parser;
-};
-
-JsonReader::JsonReader() : buffers_(std::make_unique<Buffers>()) {}
+struct JsonReader::Buffers {};
+JsonReader::JsonReader() = default;
 JsonReader::~JsonReader() = default;
-
-Result<Value> JsonReader::read(std::string_view text, Arena& arena) {
-  return read_as_go_does(text, &buffers_->parser, arena);
-}
+Result<Value> JsonReader::read(std::string_view text, Arena& arena) { return parse_json(text, arena); }
 
 }  // namespace usher

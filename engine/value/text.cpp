@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cmath>
 
+#include <simdjson.h>
 #include <utf8proc.h>
 
 namespace usher {
@@ -69,6 +70,7 @@ void append_utf8(std::string& out, char32_t code) {
 }
 
 std::string valid_utf8(std::string_view text, std::vector<std::size_t>* replaced) {
+  if (is_utf8(text)) return std::string(text);
   std::string out;
   out.reserve(text.size());
   while (!text.empty()) {
@@ -80,15 +82,7 @@ std::string valid_utf8(std::string_view text, std::vector<std::size_t>* replaced
   return out;
 }
 
-bool is_utf8(std::string_view text) {
-  for (std::size_t at = 0; at < text.size();) {
-    const std::size_t length =
-        static_cast<unsigned char>(text[at]) < 0x80 ? 1 : utf8_sequence_length(text.substr(at));
-    if (length == 0) return false;
-    at += length;
-  }
-  return true;
-}
+bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }
 
 std::string_view utf8_prefix(std::string_view text, std::size_t longest) {
   if (text.size() <= longest) return text;

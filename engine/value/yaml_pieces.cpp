@@ -79,11 +79,12 @@ class YamlCutter {
   }
 
   void pass_line() {
+    // Only these bytes begin a line break that is no line feed.
+    const auto may_break = [](char c) { return c == '\r' || c == '\xC2' || c == '\xE2'; };
+    std::string_view line = text_.substr(at_, kBreath);
+    line = line.substr(0, line.find('\n'));
+    if (line.size() < kBreath && std::ranges::count_if(line, may_break) == 0) at_ += line.size();
     while (!ended() && take() != '\n') {
-      const std::size_t last = std::min(at_ + kBreath, text_.size());
-      std::size_t end = at_;
-      while (end < last && is_plain(text_[end])) ++end;
-      point_.column += static_cast<int>(end - std::exchange(at_, end));
     }
   }
 
