@@ -170,6 +170,20 @@ def test_an_immutable_field_is_recreated_only_where_the_policy_opts_in(cluster, 
     eventually(lambda: (stored("a-made") or {}).get("data") == {"a": "new"})
 
 
+def test_a_claim_is_never_recreated(cluster, namespace, stored):
+    def version(mode):
+        spec = {"accessModes": [mode], "resources": {"requests": {"storage": "1Gi"}}}
+        return rule(namespace, generate=makes(namespace, {"spec": spec}, "PersistentVolumeClaim"))
+    cluster.grant("", "persistentvolumeclaims")
+    install(cluster, version("ReadWriteOnce"), annotations={"usher/recreate": "true"})
+    cluster.apply(trigger("a"), namespace)
+    uid = eventually(lambda: stored("a-made", "PersistentVolumeClaim"))["metadata"]["uid"]
+    install(cluster, version("ReadWriteMany"), annotations={"usher/recreate": "true"})
+    eventually(lambda: any("what it holds would be lost" in message for message in policy_errors(cluster)))
+    kept = stored("a-made", "PersistentVolumeClaim")["metadata"]
+    assert kept["uid"] == uid and "deletionTimestamp" not in kept
+
+
 def test_a_write_fight_is_braked_and_reported(cluster, namespace, stored):
     install(cluster, rule(namespace, generate=makes(namespace, {"data": {"owner": "usher"}})))
     cluster.apply(trigger("a"), namespace)

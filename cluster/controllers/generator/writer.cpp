@@ -80,6 +80,32 @@ bool is_immutable_field(const ApiError& error) {
   return error.code == 422 && RE2::PartialMatch(error.message, words);
 }
 
+// Whether deleting it would delete what no rule can make again.
+bool holds_data(const ObjectKey& key, Value actual) {
+  if (key.group.empty()) {
+    return key.kind == "Namespace" || key.kind == "PersistentVolumeClaim" ||
+           key.kind == "PersistentVolume";
+  }
+  if (key.group == "apps") {
+    return actual["spec"]["persistentVolumeClaimRetentionPolicy"]["whenDeleted"].as_string() ==
+           "Delete";
+  }
+  if (key.group == "apiextensions.k8s.io") return true;
+  return key.group.ends_with("snapshot.storage.k8s.io") && !key.kind.ends_with("Class");
+}
+
+// Why an object may not be replaced, and what to do about it. Empty when it may.
+std::string_view why_not_recreated(const Wanted& wanted, Value actual) {
+  if (holds_data(wanted.key, actual)) {
+    return "usher never replaces it, even under usher/recreate, since what it holds would be lost. "
+           "Save that, and delete it to have it made again";
+  }
+  if (wanted.mark.taken_over)
+    return "usher never replaces an object that it took over. Delete it to have it made again";
+  if (wanted.may_recreate) return {};
+  return "Delete it to have it made again, or annotate the policy with usher/recreate: \"true\"";
+}
+
 }  // namespace
 
 Wanted::Wanted(const Generated& generated, Resource served, const RuleId& rule, Trigger cause,
@@ -219,7 +245,7 @@ ApiResult<Document> Writer::put(const Wanted& wanted, Value marked, Value actual
     return stored;
   const auto owner = Owner::of(actual);
   const bool rule_changed = owner && owner->mark && owner->mark->wanted != wanted.mark.wanted;
-  if (rule_changed && wanted.may_recreate) return stored;
+  if (rule_changed && why_not_recreated(wanted, actual).empty()) return stored;
   return api_.update(wanted.resource, laid_over, as_generator());
 }
 
@@ -249,12 +275,11 @@ Attempt<Document> Writer::converge(Wanted wanted, Value actual) const {
   }
   ApiResult<Document> written = put(wanted, marked, actual, arena);
   if (!written && !actual.is_null() && is_immutable_field(written.error())) {
-    if (!wanted.may_recreate || wanted.mark.taken_over) {
+    if (const std::string_view why = why_not_recreated(wanted, actual); !why.empty()) {
       return failure(
           Failure::Kind::kRefused,
           Failure::of(written.error(), "update", wanted.key, wanted.concerns_secret).message +
-              ". Delete it to have it made again, or annotate the policy with "
-              "usher/recreate: \"true\"");
+              ". " + std::string(why));
     }
     written = recreate(wanted, marked, actual);
   }
