@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "cluster/controllers/generator/digest.h"
+#include "cluster/controllers/generator/journal.h"
 #include "engine/run/admission.h"
 #include "engine/value/build.h"
 #include "engine/value/json.h"
@@ -194,14 +195,25 @@ Attempt<> RuleRunner::store_mutation(const RulePlan& rule, const TriggerEvent& e
   const Stamp stamp = stamp_of(rule, event);
   if (stamp.is_on(result.target)) return {};
   const auto is_unfinished = [this](const std::string& work) {
-    if (leader_.records->find(leader_.shared.options.ns, work)) return true;
+    if (!leader_.records->synced() || leader_.records->find(leader_.shared.options.ns, work))
+      return true;
     const Policy* policy = plan_.set().find(work);
     const auto ledger = policy == nullptr ? nullptr : leader_.ledger_of(work);
     return policy != nullptr && (!ledger || ledger->scanned_generation != policy->generation());
   };
-  return leader_.writer.store_mutation(resource,
-                                       stamp.put_on(result.patched_target, is_unfinished, arena),
-                                       stamp.field_manager(resource), result.concerns_secret);
+  const auto write = [&] {
+    return leader_.writer.store_mutation(resource,
+                                         stamp.put_on(result.patched_target, is_unfinished, arena),
+                                         stamp.field_manager(resource), result.concerns_secret);
+  };
+  if (resource.subresource.empty()) return write();
+  const JournalEntry entry{.api = leader_.api,
+                           .ns = leader_.shared.options.ns,
+                           .stamp = stamp,
+                           .trigger = trigger_.key(),
+                           .target = result.target,
+                           .is_unfinished = is_unfinished};
+  return entry.write_once(write);
 }
 
 Attempt<> RuleRunner::mutate(const RulePlan& rule, const TriggerEvent& event,
