@@ -82,6 +82,19 @@ def test_a_report_that_is_edited_or_deleted_is_restored(cluster, namespace):
     expect(cluster, namespace, {"app-a": {"team": "fail"}})
 
 
+def test_a_report_goes_whose_objects_deletion_no_watch_and_no_garbage_collector_saw(cluster, namespace):
+    uid = cluster.apply([config_map("app-a"), config_map("app-b")], namespace)[0]["metadata"]["uid"]
+    cluster.apply_policies(policy(rule(namespace)))
+    expect(cluster, namespace, {"app-a": {"team": "fail"}, "app-b": {"team": "fail"}})
+    cluster.replicas[0].stop()
+    unserved = {"apiVersion": "gone.example/v1", "kind": "ConfigMap", "name": "app-a", "uid": namespace}
+    cluster.api.patch("PolicyReport", uid, {"metadata": {"ownerReferences": [unserved]}}, namespace)
+    cluster.api.delete("ConfigMap", "app-a", namespace)
+    consistently(lambda: "app-a" in reports(cluster, namespace), 1)
+    cluster.start_replicas()
+    expect(cluster, namespace, {"app-b": {"team": "fail"}})
+
+
 def test_only_requests_that_were_stored_are_reported(cluster, namespace):
     cluster.apply(config_map("app-old"), namespace)
     locked = {"failureAction": "Enforce", "pattern": {"metadata": {"=(labels)": {"X(locked)": None}}}}

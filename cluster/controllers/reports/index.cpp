@@ -134,4 +134,17 @@ std::vector<Subject> Index::outdated(const Plan& plan) const {
   return subjects;
 }
 
+std::vector<Subject> Index::missing(kube::GroupVersionKind kind,
+                                    const std::function<bool(const std::string&)>& listed) const {
+  std::vector<Subject> subjects;
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [uid, entry] : entries_) {
+    const kube::ObjectRef& ref = entry.subject;
+    if (ref.kind == kind.kind &&
+        kube::GroupVersionKind::of(ref.api_version, ref.kind).group == kind.group && !listed(uid))
+      subjects.push_back({ref, uid});
+  }
+  return subjects;
+}
+
 }  // namespace usher::cluster::reports

@@ -33,6 +33,9 @@ class Index {
   bool agrees(const std::string& uid, const std::vector<RowMark>& scanned, const Plan& plan) const;
   // The subjects of reports with rows that no rule of `plan` could have made.
   std::vector<Subject> outdated(const Plan& plan) const;
+  // The subjects of this kind, in any version, that are not among those `listed`.
+  std::vector<Subject> missing(kube::GroupVersionKind kind,
+                               const std::function<bool(const std::string& uid)>& listed) const;
 
   // The failures and errors of one rule.
   struct Tally {

@@ -1,5 +1,7 @@
 #include "cluster/controllers/reports/scanner.h"
 
+#include <unordered_set>
+
 #include <fmt/core.h>
 
 #include "cluster/controllers/config/policy_resources.h"
@@ -15,6 +17,7 @@ namespace {
 using namespace std::chrono_literals;
 using Seen = Follower::Seen;
 using Digests = std::unordered_map<std::string, std::uint64_t>;  // by uid
+using Uids = std::unordered_set<std::size_t>;                    // as hashes, which are smaller
 
 constexpr int kPageSize = 250;
 constexpr const char* kCountFailing = "health";
@@ -29,6 +32,8 @@ metrics::Family<metrics::Counter> passes("usher_scan_passes_total",
 metrics::Family<metrics::Gauge> unreadable(
     "usher_scan_unreadable_kinds",
     "Kinds that the background scan needs, and cannot list or watch.");
+
+std::size_t hash_of(std::string_view uid) { return std::hash<std::string_view>()(uid); }
 
 class Scanner {
  public:
@@ -180,18 +185,31 @@ class Scanner {
 
   std::unique_ptr<Follower> follow(const Resource& resource) {
     auto digests = std::make_shared<Digests>();
-    const auto on_object = [this, digests](Seen seen, Value object) {
+    auto listed = std::make_shared<Uids>();
+    const auto on_object = [this, digests, listed](Seen seen, Value object) {
+      if (seen == Seen::kListed) listed->insert(hash_of(kube::uid_of(object)));
       if (seen != Seen::kDeleted) return consider(object, seen == Seen::kChanged, *digests);
       const Subject subject = Subject::of(object);
       digests->erase(subject.uid);
       shared_.chores.add_after(fmt::format("{}{}", kDeletedChore, subject.key()),
                                kTimeForGarbageCollector);
     };
-    return std::make_unique<Follower>(
-        api_, resource, ListOptions{.page_size = kPageSize},
-        Follower::Handlers{.on_object = on_object,
-                           .before_list = [digests] { digests->clear(); },
-                           .after_list = [kind = resource.kind] { passes.with({kind}).add(); }});
+    const auto before_list = [digests, listed] {
+      digests->clear();
+      listed->clear();
+    };
+    // No watch tells of a deletion before the list, and the garbage collector may miss it too.
+    const auto after_list = [this, resource, listed] {
+      const Uids present = std::exchange(*listed, {});
+      const auto is_present = [&](const std::string& uid) {
+        return present.contains(hash_of(uid));
+      };
+      for (const Subject& gone : shared_.index.missing(resource.gvk(), is_present))
+        shared_.subjects.add(gone.key());
+      passes.with({resource.kind}).add();
+    };
+    return std::make_unique<Follower>(api_, resource, ListOptions{.page_size = kPageSize},
+                                      Follower::Handlers{on_object, before_list, after_list});
   }
 
   Result<void> rescan_namespace(const std::string& ns) {
