@@ -167,6 +167,7 @@ def test_the_crds_pass_from_another_release_and_back_as_the_manual_says(bare, tm
 
 @pytest.mark.parametrize("value", ["auditonly=true", "logLevel=verbose", "image.tags=1", "config.excludeNamespace=a",
                                    "replicas=many", "serviceMonitor.interval=soon",
+                                   "tenantExceptionNamespaces={Team_A}",
                                    "networkPolicy.webhookFrom[0].cidr=10.0.0.0/8"])
 def test_a_value_that_the_chart_does_not_know_is_refused(value):
     assert "schema" in run("helm", "template", "guard", CHART, *settings([value]), check=False).stderr

@@ -149,3 +149,11 @@ def test_scan_agrees_with_the_cluster_and_lists_idle_exceptions(cluster, usher):
     assert idle(json.loads(scan("--format", "json", "-n", "tenant-b"))) == {
         "usher/app-2": "expired", "tenant-b/app-gone": "unused"}
     assert f"expired  at {PAST}" in scan()
+
+
+@pytest.mark.parametrize("flag", ["--exception-namespace", "--tenant-exception-namespace"])
+@pytest.mark.parametrize("name", ["Team-A", "team_a", "team-a team-b", "team-", "team-.*", "a" * 64])
+def test_a_name_that_no_namespace_can_have_is_refused(usher, tmp_path, flag, name):
+    done = subprocess.run([usher, "serve", f"--kubeconfig={tmp_path}/absent", f"{flag}=team-?*,{name}"],
+                          capture_output=True, text=True, timeout=30, check=False)
+    assert done.returncode != 0 and f"{flag} takes a namespace's name" in done.stderr and name in done.stderr
