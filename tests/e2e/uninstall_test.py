@@ -52,6 +52,7 @@ def test_uninstall_frees_the_cluster_and_keeps_the_users_objects(private_cluster
     namespace = cluster.new_namespace()
     quota = eventually(lambda: cluster.api.get("ResourceQuota", "quota", namespace))
     cluster.apply({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "pull"}}, "usher")
+    cluster.apply(auditing.exception("kept", "usher"))
     if server == "dead":
         cluster.replicas[0].kill()
     reason = "failed calling webhook" if server == "dead" else "no ConfigMaps"
@@ -73,6 +74,8 @@ def test_uninstall_frees_the_cluster_and_keeps_the_users_objects(private_cluster
     assert cluster.api.items("Lease", "usher") == []
     assert [secret["metadata"]["name"] for secret in cluster.api.items("Secret", "usher")] == ["pull"]
     assert len(cluster.api.items("ClusterPolicy")) == 2
+    assert cluster.api.get("PolicyException.kyverno.io", "kept", "usher")
+    assert "deletionTimestamp" not in cluster.api.get("Namespace", "usher")["metadata"]
     assert cluster.api.get("ResourceQuota", "quota", namespace)["metadata"]["uid"] == quota["metadata"]["uid"]
 
     again = uninstall()
