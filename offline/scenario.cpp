@@ -163,7 +163,8 @@ class Runner {
       pass.results = std::exchange(results, {});
       if (pass.type == RuleType::kValidate && scenario_.is_one_release && !review_ &&
           !pass.results.empty())
-        try_with_defaults(resource, admission.request(), pass, environment);
+        try_with_defaults(resource, admission.request(), pass, environment,
+                          variables.size() > 0 || !scenario_.values.policy_sections().empty());
       environment.supplied = nullptr;
       checked.request = admission.request();
       if (pass.type == RuleType::kMutate && !request.object.is_null() &&
@@ -180,20 +181,25 @@ class Runner {
 
   // A manifest is judged as it is written. Where a cluster would answer otherwise, that is a gap.
   void try_with_defaults(const Node& resource, kube::Request request, const PolicyPass& pass,
-                         Environment environment) {
-    if (!std::exchange(undefaulted_, request.object).same_as(request.object))
+                         Environment environment, bool has_variables) {
+    if (!std::exchange(undefaulted_, request.object).same_as(request.object)) {
       defaulted_ = kube::with_server_defaults(request.object, arena_);
+      settled_.reset();
+    }
     if (std::exchange(request.object, defaulted_).same_as(defaulted_) ||
         request.operation != kube::Operation::kCreate)
       return;
     environment.trace = nullptr;
+    const auto is_fault = [](const RuleResult& result) {
+      return result.outcome == Outcome::kFail || result.outcome == Outcome::kError;
+    };
+    if (!has_variables && std::ranges::none_of(pass.results, is_fault) &&
+        is_settled(*pass.policy, request, environment))
+      return;
     scratch_.reset();
     const Course course{.phases = Course::phases_of({RuleType::kValidate}), .policy = pass.policy};
     const RuleResults there = admit(request, course, set_, environment, scratch_);
     cluster_.take_unanswered();
-    const auto is_fault = [](const RuleResult& result) {
-      return result.outcome == Outcome::kFail || result.outcome == Outcome::kError;
-    };
     for (const RuleResult& here : pass.results) {
       const auto twin = std::ranges::find(there, here.rule, &RuleResult::rule);
       if (twin == there.end() || is_fault(here) == is_fault(*twin)) continue;
@@ -203,6 +209,22 @@ class Runner {
                                          pass.policy->name, here.rule->name,
                                          to_string(twin->outcome), to_string(here.outcome))});
     }
+  }
+
+  // Whether a screen finds no fault with the object that has its defaults.
+  bool is_settled(const Policy& policy, const kube::Request& request, Environment environment) {
+    if (!settled_) {
+      environment.supplied = nullptr;
+      scratch_.reset();
+      RuleResults none;
+      Admission all(request, {Course::phases_of({RuleType::kValidate})}, set_, environment, scratch_, none);
+      settled_.emplace();
+      for (const Screened& each : all.screen()) {
+        if (each.is_settled) settled_->insert(each.policy);
+      }
+      cluster_.take_unanswered();
+    }
+    return settled_->contains(&policy);
   }
 
   // Does with one rule's results what an API server would.
@@ -264,6 +286,7 @@ class Runner {
   // The last object that was given its defaults, before and after.
   Value undefaulted_;
   Value defaulted_;
+  std::optional<std::set<const Policy*>> settled_;
   Arena scratch_;
   Value object_;                         // of the current request, with the mutations so far
   std::optional<kube::Request> review_;  // the one being replayed

@@ -1,7 +1,6 @@
 #include "webhook/review_reader.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "engine/value/build.h"
 
@@ -21,6 +20,15 @@ Result<kube::Request> request_in(Value review) {
   return kube::Request::from_admission(review["request"]);
 }
 
+// It goes by the key's capital, which is rare.
+std::size_t after_managed_key(std::string_view body) {
+  constexpr std::size_t kCapital = kManagedKey.find('F');
+  for (std::size_t at = kCapital; (at = body.find('F', at)) != std::string_view::npos; ++at) {
+    if (body.substr(at - kCapital).starts_with(kManagedKey)) return at - kCapital + kManagedKey.size();
+  }
+  return std::string_view::npos;
+}
+
 bool has_gap(const Member& of_request) {
   return (of_request.key == "object" || of_request.key == "oldObject") &&
          of_request.value["metadata"].find("managedFields") != nullptr;
@@ -38,9 +46,7 @@ Result<kube::Request> ReviewReader::read(std::string_view body, Arena& arena) {
 bool ReviewReader::cut(std::string_view body) {
   rest_.clear();
   left_out_.clear();
-  while (const void* key =
-             memmem(body.begin(), body.size(), kManagedKey.begin(), kManagedKey.size())) {
-    const std::size_t start = static_cast<const char*>(key) - body.begin() + kManagedKey.size();
+  for (std::size_t start = 0; (start = after_managed_key(body)) != std::string_view::npos;) {
     const std::size_t end = body.find(']', start);
     if (end == std::string_view::npos || body[start] != '[') return false;
     rest_.append(body.substr(0, start)).append("null");

@@ -55,7 +55,9 @@ KindSelector KindSelector::parse(std::string_view text) {
 bool KindSelector::matches(GroupVersionKind other, std::string_view other_subresource) const {
   // Every rule asks this of every request, and most parts are "*" or empty.
   const auto fits = [](std::string_view part, std::string_view text) {
-    return part.empty() ? text.empty() : part == "*" || part == text || wildcard_match(part, text);
+    if (part.empty()) return text.empty();
+    if (part[0] != '*' && part[0] != '?' && !text.starts_with(part[0])) return false;
+    return part == "*" || part == text || wildcard_match(part, text);
   };
   return fits(kind, other.kind) && fits(subresource, other_subresource) &&
          fits(group, other.group) && fits(version, other.version);

@@ -79,13 +79,14 @@ class YamlCutter {
   }
 
   void pass_line() {
-    // Only these bytes begin a line break that is no line feed.
-    const auto may_break = [](char c) { return c == '\r' || c == '\xC2' || c == '\xE2'; };
-    std::string_view line = text_.substr(at_, kBreath);
-    line = line.substr(0, line.find('\n'));
-    if (line.size() < kBreath && std::ranges::count_if(line, may_break) == 0) at_ += line.size();
-    while (!ended() && take() != '\n') {
-    }
+    do {
+      if (at_ >= plain_until_) {
+        std::string_view run = text_.substr(at_, 4096);
+        for (const char last : {'\r', '\x85', '\xA8', '\xA9'}) run = run.substr(0, run.find(last));
+        plain_until_ = at_ + run.size();
+      }
+      at_ = std::min(text_.substr(0, plain_until_).find('\n', at_), plain_until_);
+    } while (!ended() && take() != '\n');
   }
 
   // Gives the runs of its items, if it seems to have any.
@@ -93,7 +94,7 @@ class YamlCutter {
     std::vector<YamlPiece> runs;
     if (sees("---")) pass_line();
     for (bool is_first = true; !ended() && !sees("---");) {
-      if (const auto indent = indent_of_content(); indent && std::exchange(is_first, false) &&
+      if (const auto indent = is_first ? indent_of_content() : std::nullopt; indent && std::exchange(is_first, false) &&
                                                    (peek(*indent) == '{' || peek(*indent) == '[')) {
         runs = pass_flow(peek(*indent) == '[');
       } else if (runs.empty() && sees("items:")) {
@@ -182,6 +183,7 @@ class YamlCutter {
   const std::function<void()>& breathe_;
   std::size_t at_ = 0;
   std::size_t breathed_at_ = 0;
+  std::size_t plain_until_ = 0;  // up to here only a line feed ends a line
   SourceMap::Point point_{1, 1};
   std::vector<YamlPiece> pieces_;
 };
