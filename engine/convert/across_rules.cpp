@@ -89,6 +89,8 @@ Code translate_exception(const PolicyException& exception, const Draft& draft, N
   if (spec["podSecurity"])
     refuse("an exception to single controls is not translated", spec["podSecurity"].key_where());
   const Code condition = all_of({matched, translate_conditions(spec["conditions"], site)});
+  if (condition.mentions(atom("resource")))
+    refuse("the conditions of an exception cannot read a user's roles", spec["match"].where());
   if (condition->fallible)
     refuse(
         "a field that it reads may be missing, which in CEL is an error; give it a default with ||",

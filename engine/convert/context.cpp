@@ -39,7 +39,8 @@ Term fetch(const kube::ApiResource& resource, const Code& ns, const std::optiona
   if (!site.policy_namespace.empty()) refuse("a lookup in a namespaced policy is not translated");
   std::vector<Code> args{quote(resource.gvk().api_version()), quote(resource.plural), ns};
   if (name) args.push_back(*name);
-  const Code call = atom("resource").call(name ? "Get" : "List", args).risky();
+  // Without dyn(), Kyverno compiles no loop over a field of the reply.
+  const Code call = as_dyn(atom("resource").call(name ? "Get" : "List", args).risky());
   Term object{
       site.named(entry["name"].text() + (entry["apiCall"]["jmesPath"] ? "-reply" : ""), call),
       kube::builtin_schema(resource.gvk())};

@@ -98,8 +98,6 @@ bool is_classic(const Compiled& unit) {
   return unit.kind->format == &classic::format() && unit.kind->role != DocumentKind::Role::kData;
 }
 
-bool is_converted(std::string_view text) { return text.starts_with(kConvertedFrom); }
-
 Converter::Converter(Units units, ConvertOptions options)
     : units_(std::move(units)), options_(options) {
   for (const auto& unit : units_) {
@@ -263,7 +261,8 @@ std::vector<Conversion> Converter::conversions() const {
       for (const Rule* rule : piece.unit == unit.get() ? piece.rules : std::vector<const Rule*>()) {
         all.push_back({unit->full_name() + (rule->name.empty() ? "" : "/") + rule->name,
                        piece.refusal ? "" : join(written, ", "), piece.refusal ? 0 : piece.compared,
-                       piece.refusal, std::ranges::any_of(piece.drafts, &Draft::checks_images)});
+                       piece.refusal, std::ranges::any_of(piece.drafts, &Draft::checks_images),
+                       unit.get()});
       }
       if (piece.refusal || std::ranges::count(piece.spared, unit, &Piece::Spared::exception) == 0)
         continue;
@@ -273,6 +272,7 @@ std::vector<Conversion> Converter::conversions() const {
     if (other == others_.end()) continue;
     if (own.written.empty() && !own.refusal)
       own.refusal = {unit->where(), "it spares no rule that was converted"};
+    own.unit = unit.get();
     all.push_back(own);
   }
   return all;

@@ -23,6 +23,7 @@ struct Conversion {
   std::size_t compared = 0;
   std::optional<Diagnostic> refusal;
   bool has_signatures = false;  // which were not compared
+  const Compiled* unit = nullptr;
 };
 
 struct ConvertedFile {
@@ -40,8 +41,6 @@ struct Expectation {
 
 // Whether it is a document that a Converter takes.
 bool is_classic(const Compiled& unit);
-// Whether `text` is that of a ConvertedFile.
-bool is_converted(std::string_view text);
 
 // For one thread at a time.
 class Converter {

@@ -15,6 +15,8 @@ namespace {
 
 using Form = Code::Form;
 
+constexpr const char* kNoUser = "Kyverno 1.17 does not tell a MutatingPolicy who the user is";
+
 // Kyverno and an API server demand a type, which a bare field does not have.
 Code typed_bool(const Code& code) {
   if (code->form == Form::kChoice)
@@ -32,6 +34,12 @@ bool needs_an_engine(const Code& code) {
   return code.is(Form::kMethod, "flatten") || code.is(Form::kMethod, "sort") ||
          (code->form == Form::kCall &&
           (code->text.starts_with("base64.") || code->text.starts_with("json.")));
+}
+
+bool reads_user(const Code& code) {
+  const bool is_read = code->form == Form::kSelect || code->form == Form::kAtom;
+  return (is_read && contains(code->text, "userInfo")) ||
+         std::ranges::any_of(code->args, reads_user);
 }
 
 void find_notes(const Code& code, const VariableNames& names, std::vector<std::string>& notes) {
@@ -65,6 +73,10 @@ class DraftWriter {
   }
 
   std::string write() {
+    if (draft_.type == RuleType::kMutate &&
+        (std::ranges::any_of(draft_.conditions, reads_user, &Named::code) ||
+         std::ranges::any_of(draft_.steps, reads_user, &Named::code)))
+      refuse(kNoUser);
     std::vector<std::string> rules;
     rules.reserve(draft_.rules.size());
     for (const Rule* rule : draft_.rules) rules.push_back(rule->name);
@@ -72,8 +84,8 @@ class DraftWriter {
         draft_.type == RuleType::kDelete
             ? ""
             : fmt::format(", rule{} {}", rules.size() > 1 ? "s" : "", join(rules, ", "));
-    head_.comment(0, fmt::format("{}{} {}{}.", kConvertedFrom.substr(2), policy_.kind->name,
-                                 policy_.full_name(), part));
+    head_.comment(
+        0, fmt::format("Converted from {} {}{}.", policy_.kind->name, policy_.full_name(), part));
     for (const std::string& note : draft_.notes) head_.comment(0, note);
     head_.line(0, draft_.is_native ? "apiVersion: admissionregistration.k8s.io/v1"
                                    : "apiVersion: policies.kyverno.io/v1");
@@ -152,6 +164,11 @@ class DraftWriter {
     bool is_first = true;
     for (const auto& [name, code] : draft_.conditions) {
       if (code.is_true()) continue;
+      if (!draft_.checks.empty() && code.mentions(atom("resource")) &&
+          (name == "matches" || name == "not-excluded")) {
+        by_roles_ = all_of({by_roles_, code});
+        continue;
+      }
       if (!deletes && !can_be_match_condition(code)) {
         late = choose(late, code, boolean(false));
         continue;
@@ -168,7 +185,9 @@ class DraftWriter {
   void write_body(const Code& applies) {
     if (!draft_.checks.empty()) body_.line(2, "validations:");
     for (const Check& check : draft_.checks) {
-      const Code allowed = typed_bool(choose(applies, check.allowed, {}));
+      Code allowed = typed_bool(choose(applies, check.allowed, {}));
+      if (!by_roles_.is_true())
+        allowed = any_of({allowed, negated(variable("appliesToUser", by_roles_))});
       declare(allowed);
       write_expression(body_, 4, "- expression", allowed);
       if (!check.message.empty()) body_.text(6, "message", check.message);
@@ -194,6 +213,8 @@ class DraftWriter {
   void check_function(const Code& code) const {
     if (draft_.is_native && needs_an_engine(code))
       refuse(fmt::format("it needs {}(), which an API server lacks", code->text));
+    if (draft_.is_native && code.is(Form::kAtom, "resource"))
+      refuse("it reads other objects, or a user's roles, which an API server's policy cannot");
     if (code->form != Form::kCall || (draft_.type == RuleType::kValidate && !draft_.checks_images))
       return;
     if (code->text.starts_with("base64.") ||
@@ -235,6 +256,7 @@ class DraftWriter {
   const Draft& draft_;
   const Policy& policy_;
   YamlText head_, variables_, body_;
+  Code by_roles_;  // conditions that list bindings, and so are left until a check has failed
   VariableNames names_;
   std::set<std::string> taken_;
   std::vector<std::string> notes_;  // each is told once
@@ -263,9 +285,9 @@ std::string write_draft(const Draft& draft) { return DraftWriter(draft).write();
 
 std::string write_exception(const PolicyException& source, std::string_view name,
                             std::span<const Draft* const> policies, const Code& condition) {
+  if (policies.front()->type == RuleType::kMutate && reads_user(condition)) refuse(kNoUser);
   YamlText yaml;
-  yaml.comment(0,
-               fmt::format("{}PolicyException {}.", kConvertedFrom.substr(2), source.full_name()));
+  yaml.comment(0, fmt::format("Converted from PolicyException {}.", source.full_name()));
   yaml.line(0, "apiVersion: policies.kyverno.io/v1\nkind: PolicyException");
   write_metadata(yaml, source.source.value(), name, source.ns);
   yaml.line(0, "spec:\n  policyRefs:");

@@ -40,9 +40,6 @@ struct Draft {
   Value settings;            // further fields of the spec
 };
 
-// What every converted file starts with.
-inline constexpr std::string_view kConvertedFrom = "# Converted from ";
-
 // YAML: one document, or for a native policy two.
 std::string write_draft(const Draft& draft);
 // A PolicyException that spares `policies` where `condition` holds.

@@ -167,13 +167,50 @@ Term truncate_call(const Invocation& call) {
                                      text.call("substring", {number(0), most}), text));
 }
 
-Term regex_match_call(const Invocation& call) {
+// Has the proof try the second argument with matches of the first, alone and within more text.
+void try_matches(const Invocation& call) {
   builtins::Ambient ambient{.random_seed = "samples"};
+  Arena& arena = call.site.book->arena;
   for (int i = 0; i < 3 && call.args[0].constant; ++i) {
-    const auto sample = builtins::random_match(call.fixed_text(0), ambient, call.site.book->arena);
-    if (sample) call.args[1].try_value(*sample);
+    const auto sample = builtins::random_match(call.fixed_text(0), ambient, arena);
+    if (!sample) continue;
+    call.args[1].try_value(*sample);
+    call.args[1].try_value(make_string(fmt::format("{0}a{0}", sample->as_string()), arena));
   }
+}
+
+Term regex_match_call(const Invocation& call) {
+  try_matches(call);
   return flag(as_text(call.arg(1)).call("matches", {call.text(0)}));
+}
+
+Term regex_replace_call(const Invocation& call) {
+  const std::string_view pattern = call.fixed_text(0);
+  try_matches(call);
+  const Term text = call.arg(1), replacement = call.arg(2);
+  const Code result = replace_matches(pattern, text, replacement, call.name == "regex_replace_all");
+  Term out =
+      text.derived(after_evaluating({replacement.value}, result, quote("")), type_of(Sort::kText));
+  out.text = std::min({text.text, replacement.text, Term::Text::kPlain});
+  return out;
+}
+
+Term label_match_call(const Invocation& call) {
+  const Term wanted = call.arg(0, Sort::kMap), labels = call.arg(1, Sort::kMap);
+  const auto has = [&](const Term& key, const Term& value) {
+    const Term label = field(labels, key);
+    if (value.constant) label.try_value(*value.constant);
+    return label.is_null() ? boolean(false)
+                           : all_of({label.present, operate(label.value, "==", value.value)});
+  };
+  std::vector<Code> tests;
+  for (const auto& [key, value] : wanted.constant.value_or(Value()).members())
+    tests.push_back(has(Term::of(Value::string(key)), Term::of(value)));
+  if (!wanted.constant) {
+    const Items keys(translate_call("keys", {wanted}, call.site));
+    tests.push_back(keys.all(has(keys.term, field(wanted, keys.term))));
+  }
+  return flag(after_evaluating({labels.value}, all_of(tests)));
 }
 
 Term pattern_match_call(const Invocation& call) {
@@ -256,12 +293,15 @@ constexpr std::pair<std::string_view, Term (*)(const Invocation&)> kTranslations
     {"equal_fold", equal_fold_call},
     {"join", join_call},
     {"keys", members_call},
+    {"label_match", label_match_call},
     {"length", length_call},
     {"multiply", arithmetic_call},
     {"not_null", not_null_call},
     {"parse_json", parse_json_call},
     {"pattern_match", pattern_match_call},
     {"regex_match", regex_match_call},
+    {"regex_replace_all", regex_replace_call},
+    {"regex_replace_all_literal", regex_replace_call},
     {"replace", replace_call},
     {"replace_all", replace_call},
     {"sort", sort_call},
@@ -284,7 +324,7 @@ Term translate_call(std::string_view name, const std::vector<Term>& args, const 
   for (const auto& [known, translate] : kTranslations) {
     if (known == name) return translate({name, args, site});
   }
-  refuse(fmt::format("{}() has no exact form in the CEL of Kyverno 1.17", name));
+  refuse(fmt::format("{}() is not translated", name));
 }
 
 }  // namespace usher::convert

@@ -84,7 +84,7 @@ Code objects_of(const Node& recipe, const Site& site) {
   for (const std::string& kind : from["kinds"].texts()) {
     const auto args = source_of(kube::KindSelector::parse(kind), from, site);
     Probe& probe = site.book->looked_up[args[1]->text];
-    const Items each({.value = atom("resource").call("List", args).risky().select("items"),
+    const Items each({.value = as_dyn(atom("resource").call("List", args).risky()).select("items"),
                       .type = list_type(probe.type),
                       .name = "sources",
                       .probes = {&probe},

@@ -1,5 +1,9 @@
 #include "engine/convert/made_cluster.h"
 
+#include <algorithm>
+
+#include <fmt/core.h>
+
 #include "engine/kube/object.h"
 #include "engine/lookup/api_path.h"
 #include "engine/value/build.h"
@@ -20,6 +24,29 @@ std::optional<kube::ApiResource> MadeCluster::resource_named(std::string_view gr
     return resource;
   }
   return std::nullopt;
+}
+
+Result<UserRoles> MadeCluster::roles_of(Value user_info) const {
+  UserRoles held;
+  for (const std::string_view plural : {"rolebindings", "clusterrolebindings"}) {
+    const Value binding = world_[plural], role = binding["roleRef"];
+    const std::string_view ns = kube::namespace_of(binding);
+    const auto is_user = [&](Value subject) {
+      const std::string_view kind = subject["kind"].as_string(), name = subject["name"].as_string();
+      const std::string_view own = subject["namespace"].as_string();
+      if (kind == "Group")
+        return std::ranges::count(user_info["groups"].items(), Value::string(name)) > 0;
+      const std::string account =
+          fmt::format("system:serviceaccount:{}:{}", own.empty() ? ns : own, name);
+      return user_info["username"].as_string() == (kind == "ServiceAccount" ? account : name);
+    };
+    if (std::ranges::none_of(binding["subjects"].items(), is_user)) continue;
+    if (role["kind"].as_string() == "ClusterRole")
+      held.cluster_roles.emplace_back(role["name"].as_string());
+    if (role["kind"].as_string() == "Role" && plural == "rolebindings")
+      held.roles.push_back(fmt::format("{}:{}", ns, role["name"].as_string()));
+  }
+  return held;
 }
 
 Result<Value> MadeCluster::namespace_labels(std::string_view name, Arena& arena) const {

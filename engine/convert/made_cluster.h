@@ -14,6 +14,7 @@ class MadeCluster final : public LookupWrapper {
   std::vector<kube::ApiResource> resources(const kube::KindSelector& selector) const override;
   std::optional<kube::ApiResource> resource_named(std::string_view group, std::string_view version,
                                                   std::string_view plural) const override;
+  Result<UserRoles> roles_of(Value user_info) const override;
   Result<Value> namespace_labels(std::string_view name, Arena& arena) const override;
   Result<Value> namespace_object(std::string_view name, Arena& arena) const override;
   Result<Value> get(const kube::ObjectRef& ref, std::string_view subresource,

@@ -126,26 +126,6 @@ Code has_entry(const Term& map, std::string_view key, std::string_view value, co
   return keys.exists(all_of({fits_glob(keys.item, key), fits(sure(field(sure(map), name)))}));
 }
 
-Code fits_subjects(const Node& subjects, const Site& site, bool without_user) {
-  std::vector<std::string> users, groups;
-  for (const Node& subject : subjects.items()) {
-    const std::string kind = subject["kind"].text(), name = subject["name"].text();
-    (kind == "Group" ? groups : users)
-        .push_back(kind == "ServiceAccount" ? fmt::format("system:serviceaccount:{}:{}",
-                                                          subject["namespace"].text(), name)
-                                            : name);
-  }
-  const Term username = field(site.user(), "username");
-  const Term member_of = field(site.user(), "groups");
-  Items each(sure(member_of));
-  each.range = or_empty(member_of);
-  const Code is_nobody =
-      negated(username.present).noted("Offline, and with no user, subjects match as they did.");
-  return any_of({is_any_of(username.derived(or_empty(username), username.type), users, site),
-                 each.exists(is_any_of(each.term, groups, site)),
-                 without_user ? is_nobody : boolean(false)});
-}
-
 Code fits_filter(const Node& filter, const Target& target, const Site& site, MatchOptions options) {
   const Node resources = filter["resources"];
   std::vector<Code> tests;
@@ -197,13 +177,7 @@ Code fits_filter(const Node& filter, const Target& target, const Site& site, Mat
                               : boolean(!is_namespace);
     tests.push_back(options.skips_namespace_selector ? Code() : all_of({is_other, fits}));
   }
-  for (const char* key : {"roles", "clusterRoles"}) {
-    if (filter[key].value().size() > 0)
-      refuse("a CEL policy is not told the user's roles; use subjects, or the authorizer",
-             filter[key].key_where());
-  }
-  if (filter["subjects"].value().size() > 0)
-    tests.push_back(fits_subjects(filter["subjects"], site, options.without_user));
+  if (const auto user = fits_user(filter, site, options.without_user)) tests.push_back(*user);
   return tests.empty() ? boolean(false) : all_of(tests);
 }
 

@@ -17,6 +17,8 @@ struct MatchOptions {
 Code translate_block(const Node& block, const Site& site, MatchOptions options = {});
 Code block_for(const Node& block, const Target& target, const Site& site,
                MatchOptions options = {});
+// Its subjects, roles and clusterRoles; nothing if it has none.
+std::optional<Code> fits_user(const Node& filter, const Site& site, bool without_user);
 // The namespaceSelector of every entry of `match`, if matchConstraints can take it over.
 Value common_namespace_selector(const Node& match, const Site& site);
 

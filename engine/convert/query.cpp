@@ -3,8 +3,11 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
 #include "engine/convert/site.h"
 #include "engine/jmespath/syntax.h"
+#include "engine/value/json.h"
 #include "engine/value/text.h"
 
 namespace usher::convert {
@@ -12,6 +15,20 @@ namespace {
 
 using jmespath::Expr;
 using jmespath::Op;
+
+// `{{ x }}` is x again, once it has been JSON text. It is parsed as a map with only this key.
+constexpr std::string_view kAsJson = "\uE002";
+
+// Labels and numbers hold no backtick that could end the literal.
+void mark_json_holes(Holed& source) {
+  for (std::size_t i = 0; i < source.holes.size(); ++i) {
+    const Term& hole = source.holes[i];
+    const bool has_labels = hole.name.ends_with("abels") || hole.name.ends_with("elector");
+    if (hole.sort() != Sort::kInteger && (hole.sort() != Sort::kMap || !has_labels)) continue;
+    source.text = replace_all(source.text, fmt::format("`{}`", Holed::mark(i)),
+                              fmt::format(R"(`{{"{}": "{}"}}`)", kAsJson, Holed::mark(i)));
+  }
+}
 
 Code are_equal(const Term& a, const Term& b) {
   if (a.constant && b.constant) return boolean(*a.constant == *b.constant);
@@ -44,6 +61,9 @@ class Translator {
         if (current == nullptr) refuse("it reads all the variables as one object");
         return *current;
       case Op::kLiteral:
+        if (const auto hole = source_.whole_hole(expr.literal[kAsJson].as_string())) return *hole;
+        if (!expr.literal.is_scalar() && source_.has_hole(to_json(expr.literal)))
+          refuse("a variable within a list or a map in backticks is not translated");
         return source_.has_hole(expr.literal.as_string())
                    ? source_.fill(expr.literal.as_string(), site_)
                    : Term::of(expr.literal);
@@ -253,8 +273,14 @@ class Translator {
       return term.is_sure() && term.sort() == Sort::kBool;
     };
     if (is_flag(left) && is_flag(right)) return Term::of(holds(expr, current), Sort::kBool);
-    if (expr.op == Op::kAnd) refuse("&& is translated only between conditions");
-    return either(left, right);
+    if (expr.op == Op::kOr) return either(left, right);
+    const Term first = collapsed(left);
+    if (first.sort() != Sort::kBool || !is_flag(right))
+      refuse("&& is translated only between conditions");
+    Term out = Term::of(choose(first.value, right.value, boolean(false)), Sort::kBool);
+    out.present = out.not_null = first.present;
+    out.errs_if_absent = first.errs_if_absent;
+    return out;
   }
 
   static void hint(const Term& term, const Term& other) {
@@ -309,7 +335,8 @@ class Translator {
 }  // namespace
 
 Term translate_query(std::string_view text, const Site& site, const Term* input) {
-  const Holed source = Holed::of(text, site);
+  Holed source = Holed::of(text, site);
+  mark_json_holes(source);
   const auto tree =
       jmespath::parse({source.text, {}}, jmespath::Dialect::kPolicy, site.book->arena);
   if (!tree) {

@@ -110,7 +110,7 @@ std::vector<Value> Sampler::leaves(const Place& place) const {
     all.insert(all.end(), {Value::integer(0), Value::integer(1), Value::integer(7)});
     return all;
   }
-  add({"a", "b", "", "1", "5m", "1Gi", "*", "a*"});
+  add({"a", "b", "", "1", "5m", "1Gi", "*", "a*", "\\E"});
   if (is_amount) add({"0", "1000m", "2"});
   const bool is_image = place.name == "image" && book_.registries;
   if (is_image) {
@@ -128,7 +128,7 @@ std::vector<Value> Sampler::leaves(const Place& place) const {
     if (!each.is_string()) return sort != Sort::kAny || !each.is_scalar();
     const bool is_quantity = kube::Quantity::parse(text).has_value();
     return (is_amount && !is_quantity) ||
-           (is_plain && text.find_first_of("*?|&!<>") != std::string_view::npos) ||
+           (is_plain && text.find_first_of("*?|&!<>\\") != std::string_view::npos) ||
            (is_word && (is_quantity || kube::parse_duration(text))) ||
            (is_image && !kube::ImageReference::parse(text));
   });

@@ -70,6 +70,7 @@ struct Site {
 // Text in which each {{ }} has become a numbered hole.
 struct Holed {
   static Holed of(std::string_view text, const Site& site);
+  static std::string mark(std::size_t hole);
   // `piece` is part of `text`.
   bool has_hole(std::string_view piece) const;
   std::optional<Term> whole_hole(std::string_view piece) const;
@@ -90,6 +91,9 @@ std::vector<Code> reads_of(Value value, const Site& site);
 Term translate_query(std::string_view text, const Site& site, const Term* input = nullptr);
 // A function of JMESPath.
 Term translate_call(std::string_view name, const std::vector<Term>& args, const Site& site);
+// regex_replace_all(), for the patterns that CEL can follow with find(). The terms are sure.
+Code replace_matches(std::string_view pattern, const Term& text, const Term& replacement,
+                     bool expands);
 
 Code translate_condition(const Node& condition, const Site& site);
 // Whether {any, all} holds, or a list of conditions.

@@ -41,6 +41,10 @@ Term list_term(std::vector<Term> parts, Arena& arena) {
   return out;
 }
 
+std::string Holed::mark(std::size_t hole) {
+  return fmt::format("{}{}{}", kHoleOpen, hole, kHoleClose);
+}
+
 Holed Holed::of(std::string_view text, const Site& site) {
   if (contains(text, kHoleOpen)) refuse("the text has the private character U+E000");
   Site within = site;
@@ -57,7 +61,7 @@ Holed Holed::of(std::string_view text, const Site& site) {
     std::string_view body = trim(text.substr(2, length - 4));
     if (body.starts_with('-')) body = trim(body.substr(1));
     if (body == "@") refuse("{{ @ }} is not translated; write the field's path");
-    out.text += fmt::format("{}{}{}", kHoleOpen, out.holes.size(), kHoleClose);
+    out.text += mark(out.holes.size());
     out.holes.push_back(strict(translate_query(body, within)));
     text.remove_prefix(length);
   }

@@ -26,6 +26,14 @@ std::optional<Value> empty_of(Sort sort) {
   return sort == Sort::kBool ? std::optional(Value::boolean(false)) : std::nullopt;
 }
 
+// To the checkers of Kyverno and Kubernetes, `[?key].orValue(x)` has the type of x, and what
+// follows then fails on any other: on `cpu: 2`, for one.
+Code or_value(const Term& term, const Code& other, bool is_alike = true) {
+  const bool is_open = !is_alike || term.sort() == Sort::kAny || term.type->is_quantity;
+  const bool takes_type = is_open && (*term.chain)->form == Code::Form::kIndex;
+  return term.chain->call("orValue", {takes_type ? as_dyn(other) : other});
+}
+
 Term::Text text_in(const Term& parent, std::string_view name, Type type) {
   const bool is_builtin = parent.type != nullptr && type != nullptr;
   if (!is_builtin) return Term::Text::kFree;
@@ -224,7 +232,7 @@ Term collapsed(const Term& term) {
   if (is_empty && term.sort() != Sort::kAny) {
     out.value = or_empty(term);
   } else if (term.chain && other.is_sure() && !other.value->fallible) {
-    out.value = term.chain->call("orValue", {other.value});
+    out.value = or_value(term, other.value, is_alike);
   } else {
     out.value = is_alike ? choose(term.present, term.value, other.value)
                          : choose(term.present, as_dyn(term.value), other.value);
@@ -260,8 +268,7 @@ Code or_empty(const Term& term) {
   if (term.is_sure()) return term.value;
   if (term.or_empty) return *term.or_empty;
   const Code empty = literal(empty_of(term.sort()).value_or(Value::integer(0)));
-  return term.chain ? term.chain->call("orValue", {empty})
-                    : choose(term.present, term.value, empty);
+  return term.chain ? or_value(term, empty) : choose(term.present, term.value, empty);
 }
 
 Code or_null(const Term& term) {
@@ -329,7 +336,7 @@ Code over(const Term& term, const std::function<Code(const Term&)>& use,
   for (const Value value : term.chain ? defaults : std::vector<Value>()) {
     const Term candidate = Term::of(value);
     if ((candidate.sort() == term.sort() || term.sort() == Sort::kAny) && serves(value))
-      return with(term.chain->call("orValue", {candidate.value}));
+      return with(or_value(term, candidate.value));
   }
   return choose(term.present, where_present, elsewhere);
 }

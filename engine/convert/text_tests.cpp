@@ -144,6 +144,7 @@ Code fits_wildcard(const Term& text, const Term& pattern) {
                        (pattern.sort() == Sort::kText || pattern.sort() == Sort::kAny);
   if (!is_free) return operate(as_text(text), "==", as_text(pattern));
   const Code regex = as_text(pattern)
+                         .call("replace", {quote("\\E"), quote(R"(\E\\E\Q)")})
                          .call("replace", {quote("*"), quote("\\E.*\\Q")})
                          .call("replace", {quote("?"), quote("\\E.\\Q")});
   return as_text(text)

@@ -81,6 +81,15 @@ TRANSLATED = {
     "apiCall": deny("{{ count }}", "GreaterThan", 0, context=[{"name": "count", "apiCall": {
         "urlPath": "/api/v1/namespaces/{{ request.namespace }}/pods",
         "jmesPath": "items[?spec.hostPID] | length(@)"}}]),
+    **{f"replace {regex}": deny(f"{{{{ regex_replace_all('{regex}', request.object.metadata.name, '{new}') }}}}",
+                                "Equals", "*x*b")
+       for regex, new in (("[^a-z]", "x"), ("a-", "x"), ("-.*", "x"), ("^(a+-)?(.*)$", "${2}x$1"), ("[0-9]+$", "xb"))},
+    "label_match": deny("{{ label_match(`{{ request.object.spec.nodeSelector }}`, request.object.metadata.labels) }}",
+                        "Equals", True),
+    "&&": deny("{{ request.object.spec.hostPID && request.object.spec.nodeName == 'a' }}", "Equals", True),
+    "a wildcard of the object's": deny("{{ request.object.metadata.annotations.a || '' }}", "AnyIn", ["a", "b"]),
+    "clusterRoles": {**NEEDS_TEAM, "exclude": {"any": [{"clusterRoles": ["admin"]}]}},
+    "roles": {**NEEDS_TEAM, "match": {"any": [{"resources": {"kinds": ["Service"]}, "roles": ["dev:editor"]}]}},
     "images": deny("{{ images.containers.*.tag }}", "AnyIn", ["latest"]),
     "podSecurity": {"validate": {"podSecurity": {"level": "restricted", "version": "v1.29"}}},
     "validate.cel": {"validate": {"cel": {"expressions": [{"expression": "object.spec.nodeName != 'a'"}]}},
@@ -121,8 +130,9 @@ def test_controllers_messages_and_annotations_carry_over(folder):
 
 
 @pytest.mark.parametrize("rule, reason", [
-    (deny("{{ time_since('', '2020-01-01T00:00:00Z', '') }}", "GreaterThan", "1h"), "time_since() has no exact form"),
-    ({**NEEDS_TEAM, "exclude": {"any": [{"clusterRoles": ["admin"]}]}}, "not told the user's roles"),
+    (deny("{{ time_since('', '2020-01-01T00:00:00Z', '') }}", "GreaterThan", "1h"), "time_since() is not translated"),
+    ({**ADDS_TIER, "exclude": {"any": [{"subjects": [{"kind": "User", "name": "a"}]}]}}, "who the user is"),
+    (deny("{{ regex_replace_all('a+', request.name, '') }}", "Equals", "b"), "replaces no match"),
     (pattern(nodeName="{{ request.object.metadata.annotations.node }}"), "may bring operators"),
     ({**NEEDS_TEAM, "match": {"any": [{"resources": {"kinds": ["Mesh"]}}]}}, "Give --crds or --cluster"),
 ])
@@ -231,6 +241,23 @@ def test_bad_input_spoils_only_itself_and_no_other_file_is_replaced(folder):
     before = (folder.path / "in/p.yaml").read_bytes()
     assert "was not written by convert" in folder.run("convert", "in/p.yaml", "-o", "in").stderr
     assert (folder.path / "in/p.yaml").read_bytes() == before
+
+
+def test_an_edited_file_is_kept_and_the_rest_is_written(folder):
+    for _ in range(2):
+        assert convert(folder, policy()).returncode == 0
+    file = folder.path / "out/p.yaml"
+    edited = file.read_text().replace("needs a team", "ask us")
+    file.write_text(edited)
+    done = convert(folder, policy(), policy(name="q"))
+    assert done.returncode == 1 and "was edited" in done.stderr and "not written" in done.stdout
+    assert file.read_text() == edited and written(folder, "q.yaml")
+
+
+def test_an_authors_comment_hides_no_policy(folder):
+    folder.write("policy.yaml", "# Converted from a PodSecurityPolicy.\n" + yaml.safe_dump(policy()))
+    assert folder.run("convert", "policy.yaml", "-o", "out").returncode == 0
+    assert "takes a directory" in folder.run("convert", "policy.yaml", "-o", "policy.yaml").stderr
 
 
 def test_an_authors_text_stays_text(folder):

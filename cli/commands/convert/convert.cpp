@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -9,6 +10,7 @@
 #include "cli/commands/convert/convert_tests.h"
 #include "cli/inputs/known_kinds.h"
 #include "cli/output/table.h"
+#include "engine/builtins/digest.h"
 #include "engine/formats/all.h"
 #include "engine/value/text.h"
 #include "io/console.h"
@@ -49,7 +51,7 @@ struct Given {
     std::error_code ignored;
     if (!seen.insert(fs::weakly_canonical(fs::absolute(path, ignored), ignored).string()).second)
       return;
-    if (convert::is_converted(read_file(path).value_or(""))) return;
+    if (read_file(path).value_or("").starts_with(kConvertedTest)) return;
     const auto found = offline::read_beside_policies(path);
     if (!found) return faults.push_back(found.error());
     for (const Node& document : *found) {
@@ -89,12 +91,28 @@ Result<void> compare_cluster(convert::Converter& converter, const KindSources& s
   return {};
 }
 
-// It replaces only what it wrote itself.
+constexpr std::string_view kSeal = "# usher convert replaces this file unless it is edited: ";
+
+// With a last line that shows whether it has been edited since.
+std::string sealed(std::string_view text) {
+  constexpr std::size_t kDigits = 8;
+  Arena arena;
+  const Value digest = builtins::hex_digest(builtins::Hash::kSha256, text, arena).value_or(Value());
+  return fmt::format("{}{}{}\n", text, kSeal, digest.as_string().substr(0, kDigits));
+}
+
+bool is_as_written(const std::string& path) {
+  const std::string text = replace_all(read_file(path).value_or(""), "\r\n", "\n");
+  return text == sealed(std::string_view(text).substr(0, text.rfind(kSeal)));
+}
+
+// It replaces only what it wrote itself, and nobody has edited.
 Result<void> write_converted(const std::string& path, std::string_view text) {
   std::error_code ignored;
-  if (fs::exists(path, ignored) && !convert::is_converted(read_file(path).value_or("")))
-    return fail({path}, "this file was not written by convert, and is left as it is");
-  return write_file(path, text);
+  if (fs::exists(path, ignored) && !is_as_written(path))
+    return fail({path},
+                "this file was edited, or was not written by convert, and is left as it is");
+  return write_file(path, sealed(text));
 }
 
 // A rule that is refused now may be in a file of an earlier run.
@@ -106,7 +124,7 @@ void warn_of_earlier_files(const std::string& output,
     if (entry.path().extension() == ".yaml" &&
         std::ranges::count(written, entry.path().filename().string(),
                            &convert::ConvertedFile::name) == 0 &&
-        convert::is_converted(read_file(path).value_or("")))
+        contains(read_file(path).value_or(""), kSeal))
       print_warning({{path}, "this file is of an earlier run"});
   }
 }
@@ -136,6 +154,9 @@ void write_tests(const convert::Converter& converter, const std::string& output,
 Result<int> run(const Options& options) {
   if (options.output.empty()) return fail("give the directory to write to, with --output");
   if (options.to != "kyverno" && options.to != "native") return fail("--to is kyverno or native");
+  if (std::error_code ignored;
+      options.output == "-" || fs::is_regular_file(options.output, ignored))
+    return fail(fmt::format("--output takes a directory, and {} is none", options.output));
   Given given;
   USHER_CHECK(given.add(options.paths));
   for (const Node& test : std::vector(given.tests)) {
@@ -161,16 +182,24 @@ Result<int> run(const Options& options) {
   USHER_CHECK(compare_cluster(converter, options.kinds, given.faults));
 
   const std::vector<convert::ConvertedFile> files = converter.files();
-  for (const convert::ConvertedFile& file : files)
-    USHER_CHECK(write_converted((fs::path(options.output) / file.name).string(), file.text));
+  std::set<const Compiled*> unwritten;
+  for (const convert::ConvertedFile& file : files) {
+    const auto done = write_converted((fs::path(options.output) / file.name).string(), file.text);
+    if (done) continue;
+    given.faults.push_back(done.error());
+    unwritten.insert(file.source);
+  }
   warn_of_earlier_files(options.output, files);
   Table summary{{"SOURCE", "STATE", "COMPARED", "WRITTEN"}};
-  for (const auto& [source, written, compared, refusal, has_signatures] : converter.conversions()) {
+  for (const auto& [source, written, compared, refusal, has_signatures, unit] :
+       converter.conversions()) {
     summary.rows.push_back({source,
-                            refusal          ? "refused"
-                            : has_signatures ? "proved but for signatures"
-                                             : "proved",
-                            refusal ? "" : std::to_string(compared), written});
+                            refusal                    ? "refused"
+                            : unwritten.contains(unit) ? "not written"
+                            : has_signatures           ? "proved but for signatures"
+                                                       : "proved",
+                            refusal ? "" : std::to_string(compared),
+                            unwritten.contains(unit) ? "" : written});
     if (refusal)
       given.faults.push_back(
           {refusal->where, fmt::format("{} is not converted: {}", source, refusal->message)});

@@ -74,6 +74,10 @@ class TestRewriter {
               return source == resolved(path).string() ||
                      source.starts_with((resolved(path) / "").string());
             });
+        if (is_named && test_["userinfo"] && contains(file.text, "'rolebindings'"))
+          return fail(test_["userinfo"].key_where(),
+                      "a CEL policy reads a user's roles from their bindings, and not from this "
+                      "file; give the bindings in a Context file");
         if (is_named &&
             (file.source->exception != nullptr) == (key == std::string_view("exceptions")))
           files.push(from_folder(output + "/" + file.name));
@@ -83,8 +87,8 @@ class TestRewriter {
     for (const Node& row : test_["results"].items()) USHER_CHECK(add_row(row));
     ArrayBuilder results(arena_);
     results.append(rows_);
-    return "# Converted from a test of classic policies.\n" +
-           to_yaml(with(out, "results", results.build(), arena_));
+    return fmt::format("{}\n{}", kConvertedTest,
+                       to_yaml(with(out, "results", results.build(), arena_)));
   }
 
  private:

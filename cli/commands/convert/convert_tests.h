@@ -1,9 +1,14 @@
 // kyverno-test.yaml files, rewritten for the converted policies.
 #pragma once
 
+#include <string_view>
+
 #include "engine/convert/converter.h"
 
 namespace usher::cli {
+
+// What a rewritten test starts with.
+inline constexpr std::string_view kConvertedTest = "# Converted from a test of classic policies.";
 
 bool is_test_document(Value document);
 // The files of policies and exceptions that a test names, from the working directory.
