@@ -217,7 +217,8 @@ class Runner {
       environment.supplied = nullptr;
       scratch_.reset();
       RuleResults none;
-      Admission all(request, {Course::phases_of({RuleType::kValidate})}, set_, environment, scratch_, none);
+      Admission all(request, {Course::phases_of({RuleType::kValidate})}, set_, environment,
+                    scratch_, none);
       settled_.emplace();
       for (const Screened& each : all.screen()) {
         if (each.is_settled) settled_->insert(each.policy);

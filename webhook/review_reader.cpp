@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/value/build.h"
+#include "engine/value/json.h"
 
 namespace usher::webhook {
 namespace {
@@ -24,7 +25,8 @@ Result<kube::Request> request_in(Value review) {
 std::size_t after_managed_key(std::string_view body) {
   constexpr std::size_t kCapital = kManagedKey.find('F');
   for (std::size_t at = kCapital; (at = body.find('F', at)) != std::string_view::npos; ++at) {
-    if (body.substr(at - kCapital).starts_with(kManagedKey)) return at - kCapital + kManagedKey.size();
+    if (body.substr(at - kCapital).starts_with(kManagedKey))
+      return at - kCapital + kManagedKey.size();
   }
   return std::string_view::npos;
 }
@@ -38,7 +40,7 @@ bool has_gap(const Member& of_request) {
 
 Result<kube::Request> ReviewReader::read(std::string_view body, Arena& arena) {
   left_out_.clear();
-  return json_.read(body, arena).and_then(request_in);
+  return parse_json(body, arena).and_then(request_in);
 }
 
 // It takes the first "]" for the end of the list. If that is inside a string or ends an inner list,
@@ -59,7 +61,7 @@ bool ReviewReader::cut(std::string_view body) {
 
 Result<kube::Request> ReviewReader::skim(std::string_view body, Arena& arena) {
   if (body.size() <= kLargestSkimmed && cut(body)) {
-    const Value review = json_.read(rest_, arena).value_or(Value());
+    const Value review = parse_json(rest_, arena).value_or(Value());
     if (std::ranges::count_if(review["request"].members(), has_gap) == std::ssize(left_out_))
       return request_in(review);
   }

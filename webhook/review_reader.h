@@ -4,12 +4,11 @@
 #include <vector>
 
 #include "engine/kube/request.h"
-#include "engine/value/json.h"
+#include "engine/value/arena.h"
 
 namespace usher::webhook {
 
-// Reads AdmissionReviews. A request borrows from the arena, and from the reader until its next
-// read.
+// Reads AdmissionReviews. A request lives in the arena.
 class ReviewReader {
  public:
   [[nodiscard]] Result<kube::Request> read(std::string_view body, Arena& arena);
@@ -24,7 +23,6 @@ class ReviewReader {
   // False unless each member called managedFields is now null in `rest_`.
   bool cut(std::string_view body);
 
-  JsonReader json_;
   std::string rest_;
   std::vector<std::string_view> left_out_;
 };

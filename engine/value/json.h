@@ -1,5 +1,4 @@
 #pragma once
-#include <memory>
 #include <string>
 #include <string_view>
 
@@ -11,20 +10,9 @@ namespace usher {
 
 // Parses one JSON value into `arena`, keeping no reference to `text`. Of a repeated key the last
 // value wins. As in Go, and so in an API server, half a surrogate pair and a byte that is not UTF-8
-// each read as U+FFFD. Errors have no position: read files with parse_yaml, which takes JSON too.
+// each read as U+FFFD. An error names a byte, and quotes nothing. Read files with parse_yaml, which
+// takes JSON too.
 [[nodiscard]] Result<Value> parse_json(std::string_view text, Arena& arena);
-
-// As parse_json, with less copying: a value also borrows from the reader, until its next read.
-class JsonReader {
- public:
-  JsonReader();
-  ~JsonReader();
-  [[nodiscard]] Result<Value> read(std::string_view text, Arena& arena);
-
- private:
-  struct Buffers;
-  std::unique_ptr<Buffers> buffers_;
-};
 
 // The string, number or one character that `text`, which is not empty, starts with.
 std::string_view first_json_token(std::string_view text);

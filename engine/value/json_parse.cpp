@@ -57,8 +57,8 @@ unsigned stops_in(const char* text) {
 #endif
 }
 
-// Works on its own copy of the text, in the arena. Strings are unescaped into the part that has been
-// read, and NULs follow the end, so no step needs a check of its bounds.
+// Works on its own copy of the text, in the arena. Strings are unescaped into the part that has
+// been read, and NULs follow the end, so no step needs a check of its bounds.
 class JsonParser {
  public:
   JsonParser(std::string_view text, Arena& arena)
@@ -213,7 +213,7 @@ class JsonParser {
     const char32_t low = (*unit & 0xFC00) == 0xD800 ? code_unit(at + 6).value_or(0) : 0;
     const bool is_pair = (low & 0xFC00) == 0xDC00;
     std::string bytes;
-    append_utf8(bytes, is_pair                      ? 0x10000 + ((*unit & 0x3FF) << 10) + (low & 0x3FF)
+    append_utf8(bytes, is_pair ? 0x10000 + ((*unit & 0x3FF) << 10) + (low & 0x3FF)
                        : (*unit & 0xF800) == 0xD800 ? 0xFFFD
                                                     : *unit);
     out = std::ranges::copy(bytes, out).out;
@@ -278,10 +278,5 @@ Result<Value> parse_json(std::string_view text, Arena& arena) {
   arena.charge_bytes(text.size() * 3);
   return JsonParser(valid_utf8(text), arena).parse();
 }
-
-struct JsonReader::Buffers {};
-JsonReader::JsonReader() = default;
-JsonReader::~JsonReader() = default;
-Result<Value> JsonReader::read(std::string_view text, Arena& arena) { return parse_json(text, arena); }
 
 }  // namespace usher

@@ -94,8 +94,9 @@ class YamlCutter {
     std::vector<YamlPiece> runs;
     if (sees("---")) pass_line();
     for (bool is_first = true; !ended() && !sees("---");) {
-      if (const auto indent = is_first ? indent_of_content() : std::nullopt; indent && std::exchange(is_first, false) &&
-                                                   (peek(*indent) == '{' || peek(*indent) == '[')) {
+      if (const auto indent = is_first ? indent_of_content() : std::nullopt;
+          indent && std::exchange(is_first, false) &&
+          (peek(*indent) == '{' || peek(*indent) == '[')) {
         runs = pass_flow(peek(*indent) == '[');
       } else if (runs.empty() && sees("items:")) {
         pass_line();

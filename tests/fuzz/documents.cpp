@@ -1,5 +1,6 @@
 // YAML and JSON: what is read is written back whole, and a diff between two documents applies.
 #include <cassert>
+#include <map>
 
 #include <re2/re2.h>
 #include <simdjson.h>
@@ -11,11 +12,33 @@
 #include "engine/value/text.h"
 #include "engine/value/yaml_pieces.h"
 #include "tests/fuzz/fuzz.h"
+#include "tests/support/yaml_readings.h"
 
 namespace usher::fuzz {
 namespace {
 
-// simdjson's own reader is the judge, but for the integers past 64 bits that it refuses.
+bool is_same(Value ours, simdjson::dom::element theirs) {
+  if (theirs.is_null()) return ours.is_null();
+  if (theirs.is_bool()) return ours == Value::boolean(bool(theirs));
+  if (theirs.is_int64()) return ours.is_int() && ours.as_int() == std::int64_t(theirs);
+  if (theirs.is_number()) return ours.is_double() && ours.as_double() == double(theirs);
+  if (theirs.is_string()) return ours == Value::string(std::string_view(theirs));
+  if (theirs.is_array()) {
+    std::size_t count = 0;
+    for (const simdjson::dom::element item : simdjson::dom::array(theirs)) {
+      if (count == ours.items().size() || !is_same(ours.items()[count++], item)) return false;
+    }
+    return ours.is_array() && count == ours.size();
+  }
+  std::map<std::string_view, simdjson::dom::element> last;
+  for (const auto [key, member] : simdjson::dom::object(theirs)) last[key] = member;
+  return ours.is_object() && ours.size() == last.size() &&
+         std::ranges::all_of(last, [&](const auto& member) {
+           return ours.find(member.first) != nullptr && is_same(ours[member.first], member.second);
+         });
+}
+
+// simdjson is the judge, but for what Go reads and it refuses.
 void check_json(std::string_view input, Arena& arena) {
   const auto ours = parse_json(input, arena);
   if (ours) assert(parse_json(to_json(*ours), arena) == *ours);
@@ -24,7 +47,7 @@ void check_json(std::string_view input, Arena& arena) {
   if (parser.allocate(input.size(), kMaxDepth) != simdjson::SUCCESS) return;
   const auto error = parser.parse(std::string(input)).get(theirs);
   if (error == simdjson::SUCCESS) {
-    assert(ours && ours == parse_json(simdjson::minify(theirs), arena));
+    assert(ours && is_same(*ours, theirs));
   } else {
     assert(!ours || !is_utf8(input) || RE2::PartialMatch(input, R"(\d{19}|\\u[dD])"));
   }
@@ -66,6 +89,10 @@ void usher::fuzz::run(std::string_view input) {
   const auto documents = parse_yaml(input, "f.yaml");
   if (!documents) return static_cast<void>(render(documents.error(), input));
   for (const Node& document : *documents) charge_tree(document.value(), arena);
+  if (!contains(input, "*")) {
+    const auto [by_lines, by_libyaml] = testing::both_readings(input);
+    assert(by_lines == by_libyaml);
+  }
   check_pieces(input, *documents);
   Value previous = sample();
   for (const Node& document : *documents) {

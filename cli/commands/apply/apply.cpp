@@ -13,7 +13,7 @@
 namespace usher::cli {
 namespace {
 
-struct Options : ScenarioOptions, OutputOptions {
+struct ApplyFlags : ScenarioOptions, OutputOptions {
   audit::ClusterOptions clusters;
   bool cluster = false;
   int warn_exit_code = 0;
@@ -22,7 +22,7 @@ struct Options : ScenarioOptions, OutputOptions {
   std::string unused_value;
 };
 
-Result<void> check_options(const Options& options) {
+Result<void> check_options(const ApplyFlags& options) {
   if (options.policies.empty() && !options.cluster)
     return fail("apply needs POLICY..., or --cluster to use a cluster's own");
   if (options.resources.empty() && options.payloads.empty() && !options.cluster) {
@@ -77,7 +77,7 @@ std::string skipped_policies(const std::vector<offline::InvalidPolicy>& invalid)
   return out + rule;
 }
 
-Result<AttachedCluster> use_cluster(Options& options, std::span<const std::string> names,
+Result<AttachedCluster> use_cluster(ApplyFlags& options, std::span<const std::string> names,
                                     offline::Scenario& scenario) {
   options.clusters.registry = options.trust;
   if (!options.ns.empty()) options.clusters.namespaces = {options.ns};
@@ -92,7 +92,7 @@ Result<AttachedCluster> use_cluster(Options& options, std::span<const std::strin
 }
 
 // In batches if it can be, and otherwise with all the resources in memory.
-Result<offline::Evaluated> evaluate_for(const Options& options, bool is_deferred,
+Result<offline::Evaluated> evaluate_for(const ApplyFlags& options, bool is_deferred,
                                         offline::Scenario& scenario, ApplyOutput& output) {
   if (is_deferred) {
     if (auto evaluated = evaluate_in_batches(scenario, options.resources, output))
@@ -106,7 +106,7 @@ Result<offline::Evaluated> evaluate_for(const Options& options, bool is_deferred
                             std::move(findings.gaps)};
 }
 
-Result<int> apply(Options options) {
+Result<int> apply(ApplyFlags options) {
   USHER_CHECK(check_options(options));
   USHER_TRY(ExceptionWriter exceptions, ExceptionWriter::lasting(options.exception_ttl));
   std::vector<std::string> names;
@@ -155,7 +155,7 @@ Result<int> apply(Options options) {
   return tally.warn > 0 || (options.warn_no_pass && tally.pass == 0) ? options.warn_exit_code : 0;
 }
 
-std::vector<Flag> flags_of(Options& o) {
+std::vector<Flag> flags_of(ApplyFlags& o) {
   std::vector<Flag> flags = o.flags();
   const std::vector<Flag> own = {
       {"-c,--cluster", &o.cluster, "",
@@ -195,7 +195,7 @@ std::vector<Flag> flags_of(Options& o) {
 }  // namespace
 
 Command apply_command() {
-  auto options = std::make_shared<Options>();
+  auto options = std::make_shared<ApplyFlags>();
   return {.name = "apply",
           .summary = "Run policies on manifests, or on a cluster's resources",
           .details = R"(

@@ -23,7 +23,7 @@ constexpr std::string_view kFish =
 #include "embedded/cli/commands/completion/usher.fish.inc"
     ;
 
-struct Options {
+struct CompletionFlags {
   std::vector<std::string> words;
   bool candidates = false;
 };
@@ -68,7 +68,7 @@ std::string candidates(const Command& command, std::span<const std::string> word
   return out;
 }
 
-Result<int> complete(const Command& root, const Options& options) {
+Result<int> complete(const Command& root, const CompletionFlags& options) {
   if (options.candidates) {
     print(candidates(root, options.words));
     return 0;
@@ -87,7 +87,7 @@ Result<int> complete(const Command& root, const Options& options) {
 }  // namespace
 
 Command completion_command(const Command& root) {
-  auto options = std::make_shared<Options>();
+  auto options = std::make_shared<CompletionFlags>();
   return {.name = "completion",
           .summary = "Print the script by which a shell completes usher's commands and flags",
           .flags = {{"--candidates", &options->candidates}},

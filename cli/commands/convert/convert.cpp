@@ -25,7 +25,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Options {
+struct ConvertFlags {
   std::vector<std::string> paths;
   std::string output;
   std::string to = "kyverno";
@@ -151,7 +151,7 @@ void write_tests(const convert::Converter& converter, const std::string& output,
   }
 }
 
-Result<int> run(const Options& options) {
+Result<int> run(const ConvertFlags& options) {
   if (options.output.empty()) return fail("give the directory to write to, with --output");
   if (options.to != "kyverno" && options.to != "native") return fail("--to is kyverno or native");
   if (std::error_code ignored;
@@ -210,7 +210,7 @@ Result<int> run(const Options& options) {
   return given.faults.empty() ? 0 : 1;
 }
 
-std::vector<Flag> flags_of(Options& o) {
+std::vector<Flag> flags_of(ConvertFlags& o) {
   std::vector<Flag> flags = {
       {"-o,--output", &o.output, "DIR", "Where to write, a file for each policy"},
       {"--to", &o.to, "FORM",
@@ -228,7 +228,7 @@ std::vector<Flag> flags_of(Options& o) {
 }  // namespace
 
 Command convert_command() {
-  auto options = std::make_shared<Options>();
+  auto options = std::make_shared<ConvertFlags>();
   return {
       .name = "convert",
       .summary = "Convert classic policies to the CEL kinds, and prove that each means the same",

@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::size_t kLongestValue = 80;
 
-struct Options {
+struct ExplainFlags {
   ScenarioOptions inputs;
   std::vector<std::string> reviews;
   std::string rule;
@@ -73,7 +73,7 @@ ResourceStory story_of(const offline::CheckedResource& resource, const std::stri
   return story;
 }
 
-Result<offline::Scenario> load(const Options& options) {
+Result<offline::Scenario> load(const ExplainFlags& options) {
   if (options.inputs.resources.empty() && options.inputs.payloads.empty() &&
       options.reviews.empty()) {
     return fail("explain needs a request: add --resource PATH or --review FILE");
@@ -90,7 +90,7 @@ Result<offline::Scenario> load(const Options& options) {
   return scenario;
 }
 
-Result<int> run(const Options& options) {
+Result<int> run(const ExplainFlags& options) {
   USHER_TRY(const offline::Scenario scenario, load(options));
   print_diagnostics(scenario.policies);
   const offline::Findings findings = evaluate(scenario);
@@ -120,7 +120,7 @@ Result<int> run(const Options& options) {
              : 0;
 }
 
-std::vector<Flag> flags_of(Options& o) {
+std::vector<Flag> flags_of(ExplainFlags& o) {
   std::vector<Flag> flags = o.inputs.flags();
   flags.insert(flags.begin() + 1,
                {"--review", &o.reviews, "FILE",
@@ -147,7 +147,7 @@ bool RuleStory::matched() const {
 }
 
 Command explain_command() {
-  auto options = std::make_shared<Options>();
+  auto options = std::make_shared<ExplainFlags>();
   return {.name = "explain",
           .summary = "Show, step by step, why each rule did what it did",
           .details = R"(

@@ -21,7 +21,7 @@
 namespace usher::cli {
 namespace {
 
-struct Options {
+struct ImpactFlags {
   std::vector<std::string> sides;
   std::vector<std::string> resources;
   std::vector<std::string> cluster_resources;
@@ -31,7 +31,7 @@ struct Options {
   std::string exception_ttl;
 };
 
-Result<void> check_options(const Options& options) {
+Result<void> check_options(const ImpactFlags& options) {
   if (options.sides.size() != 2)
     return fail("impact takes two paths: the old policies, and the new");
   if (options.format != "markdown" && options.format != "json") {
@@ -66,7 +66,7 @@ std::string owner_among(const offline::OfflineCluster& manifests, Value object) 
   return owner;
 }
 
-Result<audit::Impact> on_manifests(const Options& options, offline::PolicyFiles after,
+Result<audit::Impact> on_manifests(const ImpactFlags& options, offline::PolicyFiles after,
                                    const audit::Comparison& comparison) {
   offline::Scenario scenario{.policies = std::move(after),
                              .has_cluster = !options.cluster_resources.empty(),
@@ -121,7 +121,7 @@ Result<audit::Impact> on_manifests(const Options& options, offline::PolicyFiles 
   return impact;
 }
 
-Result<audit::Impact> on_clusters(const Options& options, const offline::PolicyFiles& before,
+Result<audit::Impact> on_clusters(const ImpactFlags& options, const offline::PolicyFiles& before,
                                   const offline::PolicyFiles& after) {
   USHER_TRY(const std::vector<std::string> contexts, options.clusters.chosen_contexts());
   if (options.generate_exceptions && contexts.size() > 1)
@@ -181,7 +181,7 @@ void print_exceptions(const audit::Impact& impact, ExceptionWriter& writer) {
   for (const audit::Gap& gap : impact.left_out) warn("not compared: " + gap.describe());
 }
 
-Result<int> run_impact(const Options& options) {
+Result<int> run_impact(const ImpactFlags& options) {
   USHER_CHECK(check_options(options));
   USHER_TRY(ExceptionWriter writer, ExceptionWriter::lasting(options.exception_ttl));
   USHER_TRY(const offline::PolicyFiles before,
@@ -207,7 +207,7 @@ Result<int> run_impact(const Options& options) {
 }  // namespace
 
 Command impact_command() {
-  auto options = std::make_shared<Options>();
+  auto options = std::make_shared<ImpactFlags>();
   std::vector<Flag> flags{
       {"-r,--resource,--resources", &options->resources, "PATH",
        "Compare on these manifests, and not on a cluster: a file, a directory, or -"},

@@ -18,7 +18,7 @@
 namespace usher::cli {
 namespace {
 
-struct Options {
+struct JpFlags {
   std::vector<std::string> words;
   std::vector<std::string> files;
   std::string input;
@@ -39,7 +39,7 @@ Diagnostic placed(Diagnostic error, const Snippet& source) {
 }
 
 // Those given as words, then those in files; with neither, standard input.
-Result<std::vector<Snippet>> read_expressions(const Options& options) {
+Result<std::vector<Snippet>> read_expressions(const JpFlags& options) {
   std::vector<Snippet> sources;
   sources.reserve(options.words.size());
   for (const std::string& word : options.words) sources.push_back({word, {"", 1, 1}});
@@ -62,7 +62,7 @@ Result<jmespath::Query> compile(const Snippet& source) {
       [&](const Diagnostic& error) { return placed(error, source); });
 }
 
-Result<std::string> answer(const Snippet& source, Value input, const Options& options) {
+Result<std::string> answer(const Snippet& source, Value input, const JpFlags& options) {
   USHER_TRY(const jmespath::Query query, compile(source));
   Environment environment{.ambient = {std::chrono::system_clock::now()}};
   Arena arena;
@@ -80,7 +80,7 @@ Result<std::string> answer(const Snippet& source, Value input, const Options& op
   }
 }
 
-Result<int> query(const Options& options) {
+Result<int> query(const JpFlags& options) {
   if (options.input.empty() && options.words.empty() && options.files.empty())
     return fail("give an expression, or the input with --input: only one can come from stdin");
   USHER_TRY(const std::vector<Snippet> sources, read_expressions(options));
@@ -97,7 +97,7 @@ Result<int> query(const Options& options) {
   return 0;
 }
 
-Result<int> parse(const Options& options) {
+Result<int> parse(const JpFlags& options) {
   USHER_TRY(const std::vector<Snippet> sources, read_expressions(options));
   for (const Snippet& source : sources) {
     USHER_TRY(const jmespath::Query query, compile(source));
@@ -107,7 +107,7 @@ Result<int> parse(const Options& options) {
   return 0;
 }
 
-Result<int> list_functions(const Options& options) {
+Result<int> list_functions(const JpFlags& options) {
   std::vector<std::string_view> names;
   for (const auto& [name, signature, note] : jmespath::function_catalogue()) {
     names.push_back(name);
@@ -124,7 +124,7 @@ Result<int> list_functions(const Options& options) {
 }  // namespace
 
 Command jp_command() {
-  auto options = std::make_shared<Options>();
+  auto options = std::make_shared<JpFlags>();
   return {
       .name = "jp",
       .summary = "Try out JMESPath expressions as policies evaluate them",

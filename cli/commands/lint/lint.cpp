@@ -20,7 +20,7 @@
 namespace usher::cli {
 namespace {
 
-struct Options {
+struct LintFlags {
   std::vector<std::string> paths;
   KindSources kinds;
   std::vector<std::string> ignored;
@@ -117,7 +117,7 @@ class Linter {
   const std::set<lint::Code>& ignored_;
 };
 
-Result<std::set<lint::Code>> check_options(const Options& options) {
+Result<std::set<lint::Code>> check_options(const LintFlags& options) {
   if (options.paths.empty()) return fail("lint needs PATH...\nRun `usher lint --help` for usage.");
   if (options.format != "text" && options.format != "json" && options.format != "sarif") {
     return fail(
@@ -131,7 +131,7 @@ Result<std::set<lint::Code>> check_options(const Options& options) {
   return ignored;
 }
 
-void print_findings(const Options& options, const Linter& linter, const lint::Kinds& kinds) {
+void print_findings(const LintFlags& options, const Linter& linter, const lint::Kinds& kinds) {
   const std::vector<std::string> unchecked(kinds.unchecked().begin(), kinds.unchecked().end());
   if (options.format == "json")
     return print(findings_json(linter.findings, linter.documents, unchecked));
@@ -149,7 +149,7 @@ void print_findings(const Options& options, const Linter& linter, const lint::Ki
   }
 }
 
-Result<int> run(const Options& options) {
+Result<int> run(const LintFlags& options) {
   if (options.list_codes) {
     for (const lint::CodeInfo& code : lint::codes())
       print(fmt::format("{:23}{:9}{}\n", code.name, to_string(code.severity), code.summary));
@@ -182,7 +182,7 @@ Result<int> run(const Options& options) {
              : 0;
 }
 
-std::vector<Flag> flags_of(Options& o) {
+std::vector<Flag> flags_of(LintFlags& o) {
   std::vector<Flag> flags = {
       {"--strict", &o.strict, "", "Exit with 1 after a warning too"},
       {"-o,--output-format,--output,--format", &o.format, "text|json|sarif",
@@ -199,7 +199,7 @@ std::vector<Flag> flags_of(Options& o) {
 }  // namespace
 
 Command lint_command() {
-  auto options = std::make_shared<Options>();
+  auto options = std::make_shared<LintFlags>();
   return {.name = "lint",
           .summary = "Find the parts of policies that cannot do what they seem to",
           .details = R"(

@@ -28,7 +28,7 @@ using cluster::Resource;
 
 constexpr std::string_view kRbac = "rbac.authorization.k8s.io/v1";
 
-struct Options {
+struct PreflightFlags {
   cluster::Install install;
   ExceptionNamespaces exception_namespaces;
   std::string kubeconfig;
@@ -38,7 +38,8 @@ struct Options {
 
 class Preflight {
  public:
-  Preflight(cluster::Api api, std::shared_ptr<const cluster::Catalog> catalog, Options options)
+  Preflight(cluster::Api api, std::shared_ptr<const cluster::Catalog> catalog,
+            PreflightFlags options)
       : api_(std::move(api)), catalog_(std::move(catalog)), options_(std::move(options)) {}
 
   Result<int> run() {
@@ -245,7 +246,7 @@ class Preflight {
   const cluster::Api api_;
   const std::shared_ptr<const cluster::Catalog> catalog_;
   const std::vector<Resource> served_ = cluster::served_by(*catalog_);
-  Options options_;
+  PreflightFlags options_;
   std::string account_;  // empty before usher is installed
   cluster::Settings settings_;
   Document ttl_role_;
@@ -257,7 +258,7 @@ class Preflight {
   int warned_ = 0;
 };
 
-Result<int> preflight(const Options& options) {
+Result<int> preflight(const PreflightFlags& options) {
   USHER_TRY(const cluster::Api api, audit::connect_to(options.kubeconfig, options.context));
   USHER_TRY(const auto catalog, audit::discover(api));
   USHER_TRY(const int status, Preflight(api, catalog, options).run());
@@ -272,7 +273,7 @@ Result<int> preflight(const Options& options) {
 }  // namespace
 
 Command preflight_command() {
-  auto options = std::make_shared<Options>();
+  auto options = std::make_shared<PreflightFlags>();
   return {
       .name = "preflight",
       .summary = "List a cluster's policies that usher would refuse or treat differently",

@@ -21,7 +21,7 @@
 namespace usher::cli {
 namespace {
 
-struct Options {
+struct RbacFlags {
   std::vector<std::string> paths;
   KindSources kinds;
   std::string name;
@@ -40,7 +40,7 @@ Result<std::vector<Node>> read_all(std::span<const std::string> paths) {
 }
 
 // In the flow style that roles are usually written in.
-std::string role_yaml(const Options& options, const std::vector<std::string>& policies,
+std::string role_yaml(const RbacFlags& options, const std::vector<std::string>& policies,
                       const audit::Role& role) {
   // Roles for different policies must not replace each other.
   const std::string name = options.name.empty()
@@ -69,7 +69,7 @@ std::string role_yaml(const Options& options, const std::vector<std::string>& po
   return out;
 }
 
-Result<int> run(const Options& options) {
+Result<int> run(const RbacFlags& options) {
   USHER_TRY(const std::vector<Node> documents, read_all(options.paths));
   lint::Kinds kinds;
   USHER_CHECK(learn_kinds(options.kinds, documents, kinds));
@@ -95,7 +95,7 @@ Result<int> run(const Options& options) {
   return rights.gaps.empty() ? 0 : 1;
 }
 
-std::vector<Flag> flags_of(Options& o) {
+std::vector<Flag> flags_of(RbacFlags& o) {
   std::vector<Flag> flags = {
       {"--name", &o.name, "NAME", "The role's name; by default it is named after the first policy"},
       {"--install", &o.install, "NAME", "The install that gains the rights: its Helm release"},
@@ -107,7 +107,7 @@ std::vector<Flag> flags_of(Options& o) {
 }  // namespace
 
 Command rbac_command() {
-  auto options = std::make_shared<Options>();
+  auto options = std::make_shared<RbacFlags>();
   return {.name = "rbac",
           .summary = "Print the smallest ClusterRole that policies need",
           .details = R"(

@@ -18,7 +18,7 @@
 namespace usher::cli {
 namespace {
 
-struct Options {
+struct RegoFlags {
   std::vector<std::string> words;
   std::vector<std::string> data;
   std::vector<std::string> imports;
@@ -36,7 +36,7 @@ struct Options {
   bool fail_defined = false;
 };
 
-Result<void> check_usage(const Options& options) {
+Result<void> check_usage(const RegoFlags& options) {
   if (options.words.size() + (options.query_from_stdin ? 1 : 0) != 1) {
     return fail("give one query, as an argument or with --stdin");
   }
@@ -54,14 +54,14 @@ Result<void> check_usage(const Options& options) {
   return {};
 }
 
-Result<std::string> read_query(const Options& options) {
+Result<std::string> read_query(const RegoFlags& options) {
   if (!options.query_from_stdin) return options.words[0];
   USHER_TRY(const std::string bytes, read_file("-"));
   return decode_text(bytes, "<stdin>");
 }
 
 // Nothing leaves `input` undefined.
-Result<std::optional<Node>> read_input(const Options& options) {
+Result<std::optional<Node>> read_input(const RegoFlags& options) {
   if (options.input.empty() && !options.input_from_stdin) return std::nullopt;
   USHER_TRY(const std::vector<Node> documents,
             read_documents(options.input_from_stdin ? "-" : options.input));
@@ -86,7 +86,7 @@ Result<void> check_no_overlap(const rego::Program& program, Value data) {
 }
 
 // Prints the answers, and says whether there are any.
-Result<bool> answer_query(const Options& options) {
+Result<bool> answer_query(const RegoFlags& options) {
   const rego::Version version = options.v0 ? rego::Version::kV0 : rego::Version::kV1;
   Arena arena;
   USHER_TRY(std::string query, read_query(options));
@@ -126,7 +126,7 @@ Result<bool> answer_query(const Options& options) {
   }
 }
 
-Result<int> eval(const Options& options) {
+Result<int> eval(const RegoFlags& options) {
   USHER_CHECK(check_usage(options));
   Result<bool> defined = answer_query(options);
   if (defined) return (*defined ? options.fail_defined : options.fail) ? 1 : 0;
@@ -143,7 +143,7 @@ Result<int> eval(const Options& options) {
 }  // namespace
 
 Command rego_command() {
-  auto options = std::make_shared<Options>();
+  auto options = std::make_shared<RegoFlags>();
   return {.name = "rego",
           .summary = "Try out Rego as policies evaluate it",
           .subcommands = {

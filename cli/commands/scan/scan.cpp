@@ -25,7 +25,7 @@ using Policies = std::vector<std::shared_ptr<const Policy>>;
 
 constexpr CompileOptions kAsStored{.in_cluster = true};
 
-struct Options {
+struct ScanFlags {
   std::vector<std::string> policies;
   std::vector<std::string> exceptions;
   audit::ClusterOptions clusters;
@@ -37,7 +37,7 @@ struct Options {
 // One run over a fleet.
 class Scan {
  public:
-  Scan(const Options& options, offline::PolicyFiles files, std::vector<std::string> contexts)
+  Scan(const ScanFlags& options, offline::PolicyFiles files, std::vector<std::string> contexts)
       : survey(contexts),
         options_(options),
         files_(std::move(files)),
@@ -157,14 +157,14 @@ class Scan {
     survey.left_out.insert(std::move(gap));
   }
 
-  const Options& options_;
+  const ScanFlags& options_;
   const offline::PolicyFiles files_;
   const std::vector<std::string> contexts_;
   std::vector<audit::Installed> installed_;  // with no name where they could not be read
   std::mutex mutex_;                         // guards `survey`
 };
 
-Result<int> scan(const Options& options) {
+Result<int> scan(const ScanFlags& options) {
   USHER_TRY(const OutputFormat chosen,
             format_named(options.format.empty() ? "table" : options.format));
   if (!options.format.empty() && options.outputs.size() > 1) {
@@ -206,7 +206,7 @@ Result<int> scan(const Options& options) {
 }  // namespace
 
 Command scan_command() {
-  auto options = std::make_shared<Options>();
+  auto options = std::make_shared<ScanFlags>();
   std::vector<Flag> flags = cluster_flags(options->clusters);
   flags.insert(flags.end(),
                {

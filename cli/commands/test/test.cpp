@@ -22,7 +22,7 @@ namespace {
 namespace fs = std::filesystem;
 using Rows = std::vector<TestRow>;
 
-struct Options {
+struct TestFlags {
   std::vector<std::string> paths;
   std::vector<std::string> selector;
   std::string file_name = "kyverno-test.yaml";
@@ -65,7 +65,7 @@ Result<TestSelector> parse_selector(const std::vector<std::string>& terms) {
   return selector;
 }
 
-Result<std::vector<std::string>> find_tests(const Options& options) {
+Result<std::vector<std::string>> find_tests(const TestFlags& options) {
   std::vector<std::string> found;
   for (const std::string& path : options.paths) {
     std::error_code code;
@@ -87,7 +87,7 @@ Result<std::vector<std::string>> find_tests(const Options& options) {
   return found;
 }
 
-Result<Rows> run_test(const Options& options, const TestSelector& selector, const Node& document,
+Result<Rows> run_test(const TestFlags& options, const TestSelector& selector, const Node& document,
                       const std::string& path, Coverage& coverage) {
   const std::string name(document["name"] ? document["name"].text()
                                           : kube::name_of(document.value()));
@@ -119,7 +119,7 @@ Result<Rows> run_test(const Options& options, const TestSelector& selector, cons
 }
 
 // A test that does not load is one failed row, so that every format and the summary show it.
-Rows run_file(const Options& options, const TestSelector& selector, const std::string& path,
+Rows run_file(const TestFlags& options, const TestSelector& selector, const std::string& path,
               Coverage& coverage) {
   Rows all;
   const auto record_fault = [&](const Diagnostic& fault) {
@@ -143,7 +143,7 @@ Rows run_file(const Options& options, const TestSelector& selector, const std::s
   return all;
 }
 
-Result<void> report_coverage(const Options& options, Coverage& coverage) {
+Result<void> report_coverage(const TestFlags& options, Coverage& coverage) {
   if (!options.coverage && options.min_coverage == 0) return {};
   USHER_CHECK(coverage.add_policies_under(options.paths));
   options.tell(coverage.text());
@@ -152,7 +152,7 @@ Result<void> report_coverage(const Options& options, Coverage& coverage) {
   return fail(fmt::format("the tests cover less than {}% of the rules", least));
 }
 
-Result<int> test(Options options) {
+Result<int> test(TestFlags options) {
   if (options.min_coverage < 0 || options.min_coverage > 100)
     return fail("--min-coverage takes a percentage, from 0 to 100");
   if (options.asks_registries) {
@@ -205,7 +205,7 @@ Result<int> test(Options options) {
 }  // namespace
 
 Command test_command() {
-  auto o = std::make_shared<Options>();
+  auto o = std::make_shared<TestFlags>();
   Command command{
       .name = "test",
       .summary = "Check that policies give the results that their tests expect",

@@ -23,7 +23,7 @@ constexpr std::string_view kMadeByChart = "app.kubernetes.io/name=usher";
 constexpr std::string_view kInstanceLabel = "app.kubernetes.io/instance";
 constexpr std::string_view kAdmission = "admissionregistration.k8s.io/v1";
 
-struct Options {
+struct UninstallFlags {
   std::string name = "usher";
   std::string ns;
   std::string kubeconfig;
@@ -73,7 +73,7 @@ std::vector<Part> parts() {
 
 // Fills in the namespace from the registrations, and refuses a name or namespace that they
 // contradict, since that would remove half an install or none.
-Result<Options> locate(const cluster::Api& api, Options options) {
+Result<UninstallFlags> locate(const cluster::Api& api, UninstallFlags options) {
   USHER_TRY(const cluster::ObjectList registrations,
             to_result(api.list(validating_registration(),
                                {.label_selector = std::string(kMadeByUsher)})));
@@ -103,7 +103,8 @@ Result<Options> locate(const cluster::Api& api, Options options) {
 
 class Remover {
  public:
-  Remover(cluster::Api api, Options options) : api_(std::move(api)), options_(std::move(options)) {}
+  Remover(cluster::Api api, UninstallFlags options)
+      : api_(std::move(api)), options_(std::move(options)) {}
 
   // Deletes every part that is there, going on past errors. Returns whether it deleted any.
   bool sweep() {
@@ -153,14 +154,14 @@ class Remover {
   }
 
   const cluster::Api api_;
-  const Options options_;
+  const UninstallFlags options_;
   std::vector<Diagnostic> errors_;
   std::set<std::string> announced_;
 };
 
-Result<int> uninstall(const Options& given) {
+Result<int> uninstall(const UninstallFlags& given) {
   USHER_TRY(const cluster::Api api, audit::connect_to(given.kubeconfig, given.context));
-  USHER_TRY(const Options options, locate(api, given));
+  USHER_TRY(const UninstallFlags options, locate(api, given));
 
   // A replica that still runs repairs what is deleted, until it loses its rights or its Pod.
   Remover remover(api, options);
@@ -187,7 +188,7 @@ Result<int> uninstall(const Options& given) {
 }  // namespace
 
 Command uninstall_command() {
-  auto options = std::make_shared<Options>();
+  auto options = std::make_shared<UninstallFlags>();
   return {
       .name = "uninstall",
       .summary = "Remove usher from a cluster, even when its server is dead",

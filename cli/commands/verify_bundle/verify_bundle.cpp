@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::string_view kSha256 = "sha256:";
 
-struct Options {
+struct VerifyBundleFlags {
   std::vector<std::string> subjects;
   std::string bundle;
   std::string identity;
@@ -29,7 +29,7 @@ Result<std::string> read_text(const std::string& path) {
       [&](const std::string& bytes) { return decode_text(bytes, path); });
 }
 
-Result<images::Signer> signer_of(const Options& options) {
+Result<images::Signer> signer_of(const VerifyBundleFlags& options) {
   if (options.key.empty() == (options.identity + options.issuer).empty() ||
       options.identity.empty() != options.issuer.empty())
     return fail("give either --key, or --certificate-identity and --certificate-oidc-issuer");
@@ -66,7 +66,7 @@ Result<void> bind_to(const std::string& subject, images::Signature& signature) {
   return {};
 }
 
-Result<int> verify_bundle(const Options& options) {
+Result<int> verify_bundle(const VerifyBundleFlags& options) {
   if (options.bundle.empty()) return fail("--bundle is required");
   if (options.subjects.size() > 1) return fail("give one file or digest");
   USHER_TRY(const images::Signer signer, signer_of(options));
@@ -90,7 +90,7 @@ Result<int> verify_bundle(const Options& options) {
 }  // namespace
 
 Command verify_bundle_command() {
-  auto o = std::make_shared<Options>();
+  auto o = std::make_shared<VerifyBundleFlags>();
   std::vector<Flag> flags{
       {"--bundle", &o->bundle, "FILE", "The bundle"},
       {"--certificate-identity", &o->identity, "NAME", "Whom its certificate must name, exactly"},

@@ -29,7 +29,7 @@ using namespace std::chrono_literals;
 using std::chrono::sys_seconds;
 using std::chrono::system_clock;
 
-constexpr int kWorkers = 2;
+constexpr int kCleanupWorkers = 2;
 constexpr int kMostAttempts = 5;   // at one run, before it waits for its next time
 constexpr int kMostJudgments = 3;  // of an object that keeps changing
 constexpr std::size_t kMostRemembered = 64;
@@ -128,7 +128,7 @@ class Cleaner {
     std::vector<Subscription> subscriptions;
     subscriptions.reserve(policies_.size());
     for (const auto& [kind, cache] : policies_) subscriptions.push_back(cache->subscribe(enqueue));
-    queue_.run(term_, kWorkers, [this](const std::string& key) { return reconcile(key); });
+    queue_.run(term_, kCleanupWorkers, [this](const std::string& key) { return reconcile(key); });
   }
 
  private:

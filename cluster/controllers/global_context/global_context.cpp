@@ -16,7 +16,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int kWorkers = 4;
+constexpr int kEntryWorkers = 4;
 // So that a short refreshInterval does not become a stream of writes to etcd.
 constexpr auto kLeastTimeBetweenRefreshStamps = 5min;
 
@@ -84,7 +84,7 @@ void GlobalContext::run(const LiveLookup& lookup, const std::stop_token& stop) {
     if (!same_spec(change.before.value(), change.after.value()))
       queue.add(std::string(kube::name_of(change.object())));
   });
-  queue.run(stop, kWorkers, [&](const std::string& name) -> Result<void> {
+  queue.run(stop, kEntryWorkers, [&](const std::string& name) -> Result<void> {
     const std::shared_ptr<GlobalEntry> entry = current(name);
     if (const auto delay = entry ? entry->refresh(cluster_, *stoppable) : std::nullopt)
       queue.add_after(name, *delay);

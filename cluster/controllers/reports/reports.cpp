@@ -7,7 +7,7 @@
 namespace usher::cluster {
 namespace {
 
-constexpr int kWorkers = 4;
+constexpr int kReportWorkers = 4;
 
 }  // namespace
 
@@ -28,7 +28,7 @@ void Reports::use(std::shared_ptr<const PolicySet> policies,
 void Reports::run(const std::stop_token& stop) {
   if (shared_->options.disabled) return;
   reports::Writer writer(*shared_, stop);
-  shared_->subjects.run(stop, kWorkers,
+  shared_->subjects.run(stop, kReportWorkers,
                         [&writer](const std::string& key) { return writer.reconcile(key); });
 }
 

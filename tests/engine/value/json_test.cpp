@@ -30,15 +30,12 @@ TEST_CASE("JSON is read exactly") {
   }));
   Arena arena;
   CHECK(to_json(must(parse_json(text, arena))) == want);
-  CHECK(to_json(must(JsonReader().read(text, arena))) == want);
 }
 
-TEST_CASE("a reader's value outlasts its text and other parsing, at any size") {
+TEST_CASE("a value outlasts its text, at any size") {
   const std::string word(GENERATE(10, 1 << 20), 'w');
   Arena arena;
-  JsonReader reader;
-  const Value value = must(reader.read("[\"" + word + "\"]", arena));
-  must(parse_json(R"(["something else"])", arena));
+  const Value value = must(parse_json("[\"" + word + "\"]", arena));
   CHECK(value.items()[0].as_string() == word);
 }
 
@@ -79,13 +76,35 @@ TEST_CASE("JSON nests as deep as YAML does, and no deeper") {
              Catch::Contains("512 deep"));
 }
 
-TEST_CASE("the buffers for a large text are paid for before it is read") {
-  const std::string text = '"' + std::string(1 << 20, 'x') + '"';
+TEST_CASE("the working memory for a large text is paid for before it is read") {
+  std::string text = "[1";
+  while (text.size() < 1 << 20) text += ",1";
   Arena arena;
-  arena.set_budget({.bytes = 2 << 20});
-  CHECK_THROWS_AS(parse_json(text, arena), BudgetExceeded);
-  arena.set_budget({.bytes = 4 << 20});
-  CHECK(must(parse_json(text, arena)).size() == 1 << 20);
+  arena.set_budget({.bytes = 12 << 20});
+  CHECK_THROWS_AS(parse_json(text + "]", arena), BudgetExceeded);
+  arena.set_budget({.bytes = 32 << 20});
+  CHECK(must(parse_json(text + "]", arena)).size() == 1 << 19);
+}
+
+TEST_CASE("an escape reads the same at any place in a string") {
+  const auto [escape, want] = GENERATE(table<std::string, std::string>(
+      {{R"(\")", "\""}, {R"(\\\"\\)", "\\\"\\"}, {R"(\n\/)", "\n/"}, {R"(\ud83d\ude00)", "😀"}}));
+  for (std::size_t before = 0; before < 40; ++before) {
+    const std::string pad(before, 'x');
+    Arena arena;
+    const std::string written = '"' + pad + escape + pad + escape + '"';
+    const Value list = must(parse_json("[" + written + "," + written + "]", arena));
+    CHECK(list.items()[0].as_string() == pad + want + pad + want);
+    CHECK(list.items()[1] == list.items()[0]);
+  }
+}
+
+TEST_CASE("a fault is told by its byte") {
+  Arena arena;
+  CHECK(testing::error_of(parse_json(R"({"secret" 1})", arena)) ==
+        "invalid JSON: expected a colon, at byte 11");
+  CHECK(testing::error_of(parse_json(R"({"a": "b)", arena)) ==
+        "invalid JSON: the text ends too soon");
 }
 
 TEST_CASE("an item that cannot be read whole is marked, and spoils no other") {
