@@ -22,6 +22,7 @@ demo: build
 bench: build-all
 	@scripts/install-packages test
 	$(PYTHON) benchmarks/growth.py
+	$(PYTHON) $${USHER_SUITES:-../shared/suites}/../repros/operations/growth.py
 	$(PYTHON) benchmarks/apply_memory.py
 	$(WITH_PROGRAMS) $(PYTHON) benchmarks/create_latency.py
 	$(WITH_PROGRAMS) $(PYTHON) benchmarks/image_cost.py
@@ -88,7 +89,7 @@ conversion: build
 	@scripts/install-packages test
 	nice $(PYTHON) tests/conformance/conversion.py perturbed --least 40000 $(ARGS)
 	$(WITH_PROGRAMS) $(PYTHON) tests/conformance/conversion.py native --least 1000
-	$(WITH_PROGRAMS) nice $${USHER_SUITES:-../shared/suites}/../tools/convert-cases build/usher --least 85
+	$(WITH_PROGRAMS) nice $${USHER_SUITES:-../shared/suites}/../tools/convert-cases build/usher --least 86
 
 # Kyverno's live suites: whole, and the sample that CI runs.
 live live-sample: build

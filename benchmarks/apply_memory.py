@@ -1,4 +1,4 @@
-"""The peak memory of `usher apply` on 100 MB of Pods, in each form that they come in. It fails at 200 MiB."""
+"""The peak memory of `usher apply` on 100 MB of Pods, in each form that they come in."""
 
 import json
 import subprocess
@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import yaml
+from review_cost import Targets
 from servers import USHER
 from workloads import POD_SECURITY, example
 
 BYTES = 100_000_000
-LIMIT = 200  # MiB
 
 
 def pod(name: str) -> dict[str, object]:
@@ -59,16 +59,16 @@ def main() -> None:
              "a List in JSON": "-r list.json", "standard input": "-r -",
              "one file, --format json": "-r one.yaml --format json"}
     print(f"\n{'apply on 100 MB of Pods':<32}{'elapsed s':>10}{'CPU s':>10}{'peak MiB':>10}")
-    too_large = []
+    peak = 0.0
     with tempfile.TemporaryDirectory() as folder:
         write_inputs(Path(folder))
         for name, args in cases.items():
             elapsed, cpu, memory = measure(Path(folder), *args.split())
             print(f"{name:<32}{elapsed:>10.1f}{cpu:>10.1f}{memory:>10.1f}", flush=True)
-            if memory >= LIMIT:
-                too_large.append(name)
-    if too_large:
-        sys.exit(f"takes {LIMIT} MiB or more: " + "; ".join(too_large))
+            peak = max(peak, memory)
+    targets = Targets()
+    targets.check("peak MiB, in any form", peak, most=200)
+    targets.end()
 
 
 if __name__ == "__main__":

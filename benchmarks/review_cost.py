@@ -124,12 +124,14 @@ def main() -> None:
         print(f"apply, CPU for each of 1,000 Pods: usher {ours:.0f} µs, Kyverno's CLI {theirs:,.0f} µs\n")
 
         targets = Targets()
-        targets.check("CPU, times the floor", ratio("usher", "floor"), most=2.5)
-        targets.check("CPU, times less than OPA", ratio("OPA", "usher"), least=15)
+        targets.check("CPU, times the floor", ratio("usher", "floor"), most=1.8)
+        targets.check("CPU, times less than OPA", ratio("OPA", "usher"), least=25)
         targets.check("CPU in CEL, times the floor", ratio("usher, CEL", "floor"), most=3)
-        targets.check("apply, times less CPU than Kyverno's CLI", theirs / ours, least=20)
+        targets.check("CPU for a mutation, times the floor", ratio("usher, mutating", "floor"), most=2.4)
+        targets.check("apply, times less CPU than Kyverno's CLI", theirs / ours, least=110)
         targets.check("CPU with 1,000 more policies, times that without", ratio("usher, 1,000 more policies", "usher"),
                       most=1.1)
+        targets.check("peak MiB", usher.mebibytes(), most=25)
         targets.check("peak MiB, with 1,000 more policies", crowded.mebibytes(), most=40)
     if options.plot:
         bars = {name: statistics.median(costs[name]) for name in ("floor", "usher", "usher, CEL", "OPA")}

@@ -16,8 +16,8 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -fstack-protector-strong -pthread)
 
-# A layer compiles as one file, so that the templates its sources share are built once. Two sources
-# of one layer therefore cannot use one name, even in unnamed namespaces.
+# A library compiles as one file, so that the templates its sources share are built once. Two sources
+# of one library therefore cannot use one name, even in unnamed namespaces.
 option(CMAKE_UNITY_BUILD "Compile the sources of a layer together" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 add_compile_options("SHELL:-Xclang -fno-pch-timestamp")
