@@ -2,8 +2,10 @@
 #include <bit>
 #include <charconv>
 #include <cmath>
+#include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -57,17 +59,16 @@ unsigned stops_in(const char* text) {
 #endif
 }
 
-// Works on its own copy of the text, in the arena. Strings are unescaped into the part that has
-// been read, and NULs follow the end, so no step needs a check of its bounds.
+// Works on its own copy of the text, in the arena, from which the strings borrow. NULs follow the
+// end, so no step needs a check of its bounds.
 class JsonParser {
  public:
   JsonParser(std::string_view text, Arena& arena)
       : arena_(arena),
-        out_(arena.allocate<char>(kStride + text.size() + 2 * kStride)),
-        begin_(out_ + kStride),
+        begin_(arena.allocate<char>(text.size() + 2 * kStride)),
         end_(begin_ + text.size()) {
-    std::memcpy(out_ + kStride, text.begin(), text.size());
-    std::memset(out_ + kStride + text.size(), 0, 2 * kStride);
+    std::memcpy(begin_, text.begin(), text.size());
+    std::memset(begin_ + text.size(), 0, 2 * kStride);
     members_.reserve(32);
     items_.reserve(32);
   }
@@ -166,24 +167,38 @@ class JsonParser {
     return taken;
   }
 
-  // `out` stays a stride behind `at`, so copying a whole stride overwrites nothing that is unread.
   [[gnu::always_inline]] std::string_view string(const char*& at) {
-    for (char* out = out_;;) {
+    const char* const start = at;
+    unsigned stops = 0;
+    while ((stops = stops_in(at)) == 0) at += kStride;
+    at += std::countr_zero(stops);
+    if (*at == '"') return {start, at++};
+    const std::string_view text = escaped_string(start);
+    at = ended_;
+    return text;
+  }
+
+  // It is unescaped a whole stride at a time, and then put back in its place.
+  [[gnu::noinline]] std::string_view escaped_string(const char* const start) {
+    if (!unescaped_)
+      unescaped_ = std::make_unique_for_overwrite<char[]>(end_ - start + 2 * kStride);
+    char* out = unescaped_.get();
+    for (const char* at = start;;) {
       const char* const stride = at;
       unsigned stops = stops_in(at);
       for (std::memcpy(out, at, kStride); stops != 0; stops &= ~0U << (at - stride)) {
         const char* const found = stride + std::countr_zero(stops);
         out += found - at;
         if (*found == '"') {
-          at = found + 1;
-          return {std::exchange(out_, out), out};
+          ended_ = found + 1;
+          return {start, std::copy(unescaped_.get(), out, begin_ + (start - begin_))};
         }
         if (*found == '\\' && found[1] == '"') {
           *out++ = '"';
           at = found + 2;
         } else {
           char* after = out;
-          if (at = unescape(found, after); at == nullptr) return {};
+          if (at = ended_ = unescape(found, after); at == nullptr) return {};
           out = after;
         }
         std::memcpy(out, at, kStride);
@@ -226,17 +241,18 @@ class JsonParser {
     if (word.starts_with("true")) return end_at(at + 4, Value::boolean(true));
     if (word == "false") return end_at(at + 5, Value::boolean(false));
     const char* end = *at == '-' ? at + 1 : at;
-    const auto digits = [&end] {
+    std::uint64_t size = 0;  // exact for up to 19 digits
+    const auto digits = [&] {
       const char* const first = end;
-      while (*end >= '0' && *end <= '9') ++end;
+      while (*end >= '0' && *end <= '9') size = size * 10 + (*end++ - '0');
       return end - first;
     };
     const bool has_zero_first = *end == '0';
-    if (const auto count = digits(); count == 0 || (has_zero_first && count > 1))
-      return refuse(at, "expected a value");
-    if (std::int64_t whole = 0;
-        *end != '.' && (*end | 0x20) != 'e' && std::from_chars(at, end, whole).ec == std::errc())
-      return end_at(end, Value::integer(whole));
+    const std::ptrdiff_t count = digits();
+    if (count == 0 || (has_zero_first && count > 1)) return refuse(at, "expected a value");
+    const std::uint64_t most = std::uint64_t{INT64_MAX} + (*at == '-' ? 1 : 0);
+    if (*end != '.' && (*end | 0x20) != 'e' && count <= 19 && size <= most)
+      return end_at(end, Value::integer(static_cast<std::int64_t>(*at == '-' ? 0 - size : size)));
     if (*end == '.' && (++end, digits() == 0)) return refuse(end, "expected a digit");
     if ((*end | 0x20) == 'e') {
       end += end[1] == '+' || end[1] == '-' ? 2 : 1;
@@ -247,13 +263,13 @@ class JsonParser {
   }
 
   Arena& arena_;
-  char* out_;
-  const char* const begin_;
+  char* const begin_;
   const char* const end_;
   const char* ended_ = nullptr;  // `at`, after a step that is a call
   // Of the objects and arrays that are open.
   std::vector<Member> members_;
   std::vector<Value> items_;
+  std::unique_ptr<char[]> unescaped_;
   std::string fault_;
 };
 

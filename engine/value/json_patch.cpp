@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "engine/value/build.h"
+#include "engine/value/key_index.h"
 #include "engine/value/text.h"
 
 namespace usher {
@@ -182,10 +183,12 @@ class Differ {
   void compare_objects(Value before, Value after) {
     const MemberIndex old_members(before), new_members(after);
     for (const Member& member : before.members()) {
-      step(member.key, &member.value, new_members.find(member.key));
+      const Value* twin = twin_of(member, before, after);
+      step(member.key, &member.value, twin != nullptr ? twin : new_members.find(member.key));
     }
     for (const Member& member : after.members()) {
-      if (old_members.find(member.key) == nullptr) step(member.key, nullptr, &member.value);
+      if (twin_of(member, after, before) == nullptr && old_members.find(member.key) == nullptr)
+        step(member.key, nullptr, &member.value);
     }
   }
 

@@ -18,4 +18,14 @@ std::size_t index_bytes(std::size_t members);
 // `members` are those of an indexed object.
 const Value* find_indexed(const Member* members, std::string_view key);
 
+// A changed object mostly has the original's very keys, in their places. Gives the member of
+// `other` that is so placed for this member of `object`, or nullptr.
+inline const Value* twin_of(const Member& member, Value object, Value other) {
+  const auto place = static_cast<std::size_t>(&member - object.members().data());
+  if (place >= other.members().size()) return nullptr;
+  const Member& twin = other.members()[place];
+  return twin.key.data() == member.key.data() && twin.key.size() == member.key.size() ? &twin.value
+                                                                                      : nullptr;
+}
+
 }  // namespace usher

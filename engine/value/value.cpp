@@ -13,7 +13,8 @@ namespace {
 bool equal_objects(Value a, Value b) {
   const MemberIndex others(b);
   return std::ranges::all_of(a.members(), [&](const Member& member) {
-    const Value* other = others.find(member.key);
+    const Value* other = twin_of(member, a, b);
+    if (other == nullptr) other = others.find(member.key);
     return other != nullptr && member.value == *other;
   });
 }

@@ -57,7 +57,11 @@ Value patch(const mutate::Mutation& mutation, Value object, mutate::Mutation::Su
     result.conclude(Outcome::kError, patched.error().message);
     return object;
   }
-  if (!patched->same_as(object)) charge_tree(*patched, scope.arena());
+  // The metadata is most of an object, and if it is unchanged it is known to be within bounds.
+  const bool keeps_metadata = (*patched)["metadata"].same_as(object["metadata"]);
+  if (!patched->same_as(object))
+    charge_tree(keeps_metadata ? without(*patched, "metadata", scope.arena()) : *patched,
+                scope.arena());
   if (*patched == object) {
     result.conclude(Outcome::kSkip, "no patches applied");
     return object;

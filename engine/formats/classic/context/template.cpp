@@ -196,6 +196,8 @@ Result<Template::Part> Template::compile_variable(const Snippet& source, Compile
   if (nested.is_constant()) {
     USHER_TRY(part.query, compile_query(inner, compiler));
     if (body != "@") use.paths = part.query->root_paths();
+    if (use.paths.size() == 1 && use.paths[0] == body && !contains(body, ".") && body != "request")
+      part.name = body;
   } else {
     note_built_expression(inner, compiler, true);
     part.nested = std::make_shared<const Template>(std::move(nested));
@@ -209,6 +211,10 @@ std::string_view Template::constant() const {
 }
 
 Result<Value> Template::evaluate(const Part& part, Scope& scope) const {
+  if (!part.name.empty() && scope.trace() == nullptr) {
+    scope.arena().charge();
+    if (auto value = scope.get(part.name)) return value;
+  }
   std::string_view text;
   if (part.nested) {
     USHER_TRY(text, part.nested->text(scope));

@@ -46,6 +46,7 @@ class Template {
     std::string text;  // for a variable, with its braces
     std::optional<jmespath::Query> query;
     std::shared_ptr<const Template> nested;  // gives the text of the query
+    std::string name;  // of the variable, where the query is no more than that
     bool is_variable() const { return query || nested; }
   };
 
