@@ -124,11 +124,10 @@ class YamlLines {
       const bool is_bare = ends_line(here_.at + 1);
       here_.at = after_spaces(here_.at + 1);
       here_.indent = here_.at - here_.line;
-      if (is_bare) {
-        items.append(read_entry(entry, Value::Type::kArray, depth).items());
-      } else if (is_at_dash() || (starts_plain(here_.at) && *end_of_plain(here_.at) == ':')) {
+      if (!is_bare &&
+          (is_at_dash() || (starts_plain(here_.at) && *end_of_plain(here_.at) == ':'))) {
         items.push(read_block(depth + 1));
-      } else if (const std::optional<Value> item = read_one_line(indent)) {
+      } else if (const auto item = is_bare ? std::nullopt : read_one_line(indent)) {
         items.push(*item);
       } else {
         items.append(read_entry(entry, Value::Type::kArray, depth).items());
