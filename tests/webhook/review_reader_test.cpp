@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/value/json.h"
 #include "tests/support/testing.h"
 
 namespace usher::webhook {
