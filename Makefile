@@ -22,7 +22,6 @@ demo: build
 bench: build-all
 	@scripts/install-packages test
 	$(PYTHON) benchmarks/growth.py
-	$(PYTHON) $${USHER_SUITES:-../shared/suites}/../repros/operations/growth.py
 	$(PYTHON) benchmarks/apply_memory.py
 	$(WITH_PROGRAMS) $(PYTHON) benchmarks/create_latency.py
 	$(WITH_PROGRAMS) $(PYTHON) benchmarks/image_cost.py
