@@ -194,7 +194,8 @@ class YamlCutter {
 std::vector<YamlPiece> cut_yaml(std::string_view text, std::size_t size,
                                 const std::function<bool(Value rest)>& is_list,
                                 const std::function<void()>& breathe) {
-  const bool is_utf16 = text.substr(0, 2).find_first_of({"\0\xFE\xFF", 3}) != text.npos;
+  const bool is_utf16 = std::ranges::any_of(
+      text.substr(0, 2), [](char c) { return c == '\0' || c == '\xFE' || c == '\xFF'; });
   if (is_utf16 || text.size() <= size) return {{.end = text.size()}};
   return YamlCutter(text, size, is_list, breathe).cut();
 }

@@ -4,6 +4,7 @@
 
 #include "engine/value/build.h"
 #include "engine/value/json.h"
+#include "engine/value/yaml_pieces.h"
 #include "tests/support/random_values.h"
 #include "tests/support/testing.h"
 
@@ -36,6 +37,12 @@ TEST_CASE("scalars are typed as Kubernetes types them") {
       {R"({"a": "\ud83d\ude00"})", R"({"a":"😀"})"},
   }));
   CHECK(as_json(written) == want);
+}
+
+TEST_CASE("UTF-16 is not cut, though its bytes may spell a marker") {
+  const std::string text =
+      GENERATE(as<std::string>(), "\xFE\xFF", "\xFF\xFE") + "a: b\n---\nc: d\n";
+  CHECK(cut_yaml(text, 4, [](Value) { return true; }, [] {}).size() == 1);
 }
 
 TEST_CASE("a file reads the same however it was saved") {
