@@ -95,8 +95,8 @@ std::size_t most_json_values(std::string_view json) {
   return values;
 }
 
-// Text is copied, unescaped and kept. Each value takes a place in the parser's index, in its
-// working memory and in the result.
+// Text is copied, unescaped and kept. Each value takes a place in the parser's working memory and
+// in the result.
 std::size_t bytes_to_parse(std::string_view json) {
   constexpr std::size_t kCopies = 3;
   constexpr std::size_t kBytesForValue = 40;
