@@ -132,6 +132,8 @@ int main(int argc, char** argv) {
     return 2;
   }
   asio::io_context context(1);
+  // What an API server chooses. Left to choose, OPA would take this and the others a dearer one.
+  SSL_CTX_set_ciphersuites(run.tls.native_handle(), "TLS_AES_128_GCM_SHA256");
   for (int index = 0; index < run.connections; ++index)
     asio::co_spawn(context, converse(&run, index), asio::detached);
   context.run_for(std::chrono::duration_cast<Clock::duration>(run.length + Seconds(60)));

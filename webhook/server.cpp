@@ -1,14 +1,21 @@
 #include "webhook/server.h"
 
 #include <algorithm>
+#include <cerrno>
+#include <chrono>
 #include <list>
 #include <optional>
+#include <thread>
 #include <tuple>
 
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/ip/v6_only.hpp>
 #include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
 #include <fmt/core.h>
 #include <poll.h>
+#include <sys/socket.h>
 
 #include "engine/value/text.h"
 #include "webhook/worker.h"
@@ -19,7 +26,9 @@ namespace {
 namespace asio = boost::asio;
 using asio::ip::tcp;
 using Error = boost::system::error_code;
-using Acceptor = asio::basic_socket_acceptor<tcp, Worker::Executor>;
+using Acceptor = asio::basic_socket_acceptor<tcp, asio::io_context::executor_type>;
+
+constexpr std::chrono::milliseconds kSweepPeriod{100};
 
 Result<tcp::endpoint> resolve(asio::io_context& context, const std::string& address) {
   const std::size_t colon = address.rfind(':');
@@ -44,17 +53,20 @@ bool has_waiting_client(Acceptor& acceptor) {
 
 }  // namespace
 
+// Its own thread accepts the clients, and keeps time for the workers.
 class Server::State {
  public:
   State(Handler& handler, ServerOptions options) : shared_{handler, options} {
     workers_.resize(static_cast<std::size_t>(std::max(options.threads, 1)));
     for (auto& worker : workers_) worker = std::make_unique<Worker>(shared_);
+    sweep();
+    thread_ = std::jthread([this] { context_.run(); });
   }
 
   Result<std::string> listen(const std::string& address, const Tls* tls) {
-    USHER_TRY(tcp::endpoint wanted, resolve(home(), address));
+    USHER_TRY(tcp::endpoint wanted, resolve(context_, address));
     try {
-      Acceptor acceptor(home().get_executor());
+      Acceptor acceptor(context_.get_executor());
       // With no host: both families, or IPv4 on a machine that has no other.
       if (address.starts_with(':')) {
         Error lacks_v6;
@@ -67,11 +79,9 @@ class Server::State {
       acceptor.bind(wanted);
       acceptor.listen();
       acceptor.non_blocking(true);
-      // Otherwise, when a client has given up, Asio blocks the thread until the next one comes.
-      acceptor.set_option(Acceptor::enable_connection_aborted(true));
       const tcp::endpoint bound = acceptor.local_endpoint();
-      asio::post(home(), [this, acceptor = std::move(acceptor), tls]() mutable {
-        listeners_.push_back({std::move(acceptor), asio::steady_timer(home()), tls});
+      asio::post(context_, [this, acceptor = std::move(acceptor), tls]() mutable {
+        listeners_.push_back({std::move(acceptor), asio::steady_timer(context_), tls});
         await_clients(listeners_.back());
       });
       const std::string host = bound.address().to_string();
@@ -89,7 +99,7 @@ class Server::State {
     if (shared_.draining.exchange(true)) return;
     // The listeners count as one connection until they are closed.
     ++shared_.connections;
-    asio::post(home(), [this] {
+    asio::post(context_, [this] {
       for (Listener& listener : listeners_) {
         accept_waiting(listener);
         Error ignored;
@@ -100,7 +110,9 @@ class Server::State {
       shared_.connections.notify_all();
     });
     while (const std::size_t open = shared_.connections) shared_.connections.wait(open);
-    for (const auto& worker : workers_) worker->stop();
+    context_.stop();
+    thread_.join();
+    workers_.clear();
   }
 
  private:
@@ -111,7 +123,11 @@ class Server::State {
     bool crowded = false;
   };
 
-  asio::io_context& home() { return workers_.front()->context(); }
+  void sweep() {
+    for (const auto& worker : workers_) worker->sweep();
+    timer_.expires_after(kSweepPeriod);
+    timer_.async_wait([this](const Error&) { sweep(); });
+  }
 
   void await_clients(Listener& listener) {
     if (!listener.acceptor.is_open()) return;
@@ -128,22 +144,22 @@ class Server::State {
   // False when it stopped for want of room or of file descriptors, whether or not a client waits.
   bool accept_waiting(Listener& listener) {
     while (shared_.connections < shared_.options.connection_limit) {
-      Worker& worker = *workers_[accepted_ % workers_.size()];
-      Worker::Socket socket(worker.context().get_executor());
-      Error error;
-      std::ignore = listener.acceptor.accept(socket, error);
-      if (error == asio::error::connection_aborted) continue;
-      if (error) return error == asio::error::would_block;
-      ++accepted_;
-      worker.adopt(std::move(socket), listener.tls);
+      const int socket =
+          ::accept4(listener.acceptor.native_handle(), nullptr, nullptr, SOCK_CLOEXEC);
+      if (socket < 0 && errno == ECONNABORTED) continue;
+      if (socket < 0) return errno == EAGAIN;
+      workers_[accepted_++ % workers_.size()]->adopt(socket, listener.tls);
     }
     return false;
   }
 
   ServerShared shared_;
   std::vector<std::unique_ptr<Worker>> workers_;
-  std::list<Listener> listeners_;  // used only on the thread of home()
+  asio::io_context context_{1};
+  asio::steady_timer timer_{context_};
+  std::list<Listener> listeners_;  // used only on its own thread
   std::size_t accepted_ = 0;
+  std::jthread thread_;
 };
 
 Server::Server(Handler& handler, ServerOptions options)

@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <cstring>
 #include <optional>
-#include <tuple>
+#include <vector>
 
-#include <boost/asio/dispatch.hpp>
-#include <boost/asio/post.hpp>
 #include <boost/beast/http/status.hpp>
 #include <fmt/core.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 #include "engine/value/memory_budget.h"
 #include "telemetry/log.h"
@@ -19,10 +22,10 @@
 namespace usher::webhook {
 namespace {
 
-namespace asio = boost::asio;
 namespace http = boost::beast::http;
 using namespace std::chrono_literals;
 using Error = boost::system::error_code;
+using Interest = EventLoop::Interest;
 using Status = Channel::Status;
 
 constexpr std::size_t kSmallBody = std::size_t{64} << 10;
@@ -55,22 +58,21 @@ bool reserve(ServerShared& shared, std::size_t bytes) {
 
 }  // namespace
 
-// Lives for as long as an operation on it, or the Handler, holds it. Only respond() is called from
-// outside its worker's thread.
+// Its worker holds it until it closes, and so must the caller of each public method. Only respond()
+// is called from outside the worker's thread.
 class Worker::Connection final : public Exchange, public std::enable_shared_from_this<Connection> {
  public:
-  Connection(Worker& worker, Socket socket, const Tls* tls)
+  Connection(Worker& worker, int socket, const Tls* tls)
       : shared_(worker.shared_),
         worker_(worker),
-        socket_(std::move(socket)),
+        socket_(socket),
         tls_(tls),
-        channel_(socket_.native_handle(), tls != nullptr ? tls->new_connection() : nullptr) {}
+        channel_(socket, tls != nullptr ? tls->new_connection() : nullptr) {}
 
   void start() {
-    worker_.connections_.insert(this);
     open_connections.with().add(1);
-    Error ignored;
-    std::ignore = socket_.set_option(asio::ip::tcp::no_delay(true), ignored);
+    const int on = 1;
+    ::setsockopt(socket_, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
     if (tls_ == nullptr) return await_request();
     if (channel_.tls() == nullptr) return close();
     enter(Phase::kHandshake);
@@ -80,9 +82,16 @@ class Worker::Connection final : public Exchange, public std::enable_shared_from
   const HttpRequest& request() const override { return request_; }
 
   void respond(HttpResponse response) override {
-    asio::dispatch(worker_.context_, [self = shared_from_this(), response = std::move(response)] {
-      self->write(response);
-    });
+    if (worker_.loop_.is_this_thread()) return write(response);
+    worker_.loop_.post(
+        [self = shared_from_this(), response = std::move(response)] { self->write(response); });
+  }
+
+  // Takes the step that waits, which must bear being early. With none, as while the Handler has the
+  // request, the socket's input is left for later.
+  void resume() {
+    if (next_ != nullptr) return (this->*std::exchange(next_, nullptr))();
+    watch(Interest::kNothing);
   }
 
   // Enforces the time limit of the phase.
@@ -93,22 +102,23 @@ class Worker::Connection final : public Exchange, public std::enable_shared_from
     switch (phase_) {
       case Phase::kIdle:
         if (shared_.draining && has_unread_input()) return begin_request();
-        if (waited > (shared_.draining ? kQuietInDrain : options.idle_timeout)) cancel();
+        if (waited > (shared_.draining ? kQuietInDrain : options.idle_timeout)) close();
         return;
       case Phase::kWaitingForRoom:
         if (waited > options.io_timeout) return refuse_room();
         return parser_->is_done() ? hand_over() : begin_body();
       case Phase::kHandshake:
-        if (waited > (shared_.draining ? kLinger : options.io_timeout)) cancel();
+        if (waited > (shared_.draining ? kLinger : options.io_timeout)) close();
         return;
       case Phase::kReading:
       case Phase::kWriting:
-        if (waited > options.io_timeout) cancel();
+        if (waited > options.io_timeout) close();
         return;
       case Phase::kLingering:
-        if (waited > std::min(kLinger, options.io_timeout)) cancel();
+        if (waited > std::min(kLinger, options.io_timeout)) close();
         return;
       case Phase::kHandling:
+      case Phase::kClosed:
         return;
     }
   }
@@ -121,7 +131,8 @@ class Worker::Connection final : public Exchange, public std::enable_shared_from
     kWaitingForRoom,
     kHandling,
     kWriting,
-    kLingering
+    kLingering,
+    kClosed
   };
 
   void enter(Phase phase) {
@@ -131,19 +142,29 @@ class Worker::Connection final : public Exchange, public std::enable_shared_from
 
   using Step = void (Connection::*)();
 
-  // A handler that takes `step`, unless the connection was cancelled meanwhile.
-  auto then(Step step) {
-    return [self = shared_from_this(), step](const Error& error = {}) {
-      error || !self->socket_.is_open() ? self->close() : ((*self).*step)();
-    };
+  bool watch(Interest interest) {
+    return worker_.loop_.watch(socket_, std::exchange(interest_, interest), interest);
   }
 
-  // For a call of the channel that is not done. Asio arms the socket anew for each wait, so input
-  // that the call left there is announced again.
+  void await(Interest interest, Step step) {
+    next_ = step;
+    if (!watch(interest)) close();
+  }
+
+  // Takes `step` once the other connections have had a turn.
+  void yield_to(Step step) {
+    next_ = step;
+    if (std::exchange(has_yielded_, true)) return;
+    worker_.loop_.post([self = shared_from_this()] {
+      self->has_yielded_ = false;
+      self->resume();
+    });
+  }
+
+  // For a call of the channel that is not done.
   void repeat_or_close(Status status, Step step) {
     if (status == Status::kEnded || status == Status::kBroken) return close();
-    socket_.async_wait(status == Status::kWantsInput ? Socket::wait_read : Socket::wait_write,
-                       then(step));
+    await(status == Status::kWantsInput ? Interest::kInput : Interest::kRoom, step);
   }
 
   void shake_hands() {
@@ -161,7 +182,7 @@ class Worker::Connection final : public Exchange, public std::enable_shared_from
     parser_.emplace(request_, shared_.options.body_limit);
     enter(Phase::kIdle);
     // Posted, so that a run of pipelined requests does not deepen the stack.
-    if (filled_ > 0) return asio::post(worker_.context_, then(&Connection::on_input));
+    if (filled_ > 0) return yield_to(&Connection::on_input);
     input_.reset();
     read();
   }
@@ -174,14 +195,15 @@ class Worker::Connection final : public Exchange, public std::enable_shared_from
 
   // Part of a TLS record counts.
   bool has_unread_input() const {
-    Error ignored;
-    return filled_ > 0 || channel_.has_input() || socket_.available(ignored) > 0;
+    int waiting = 0;
+    ::ioctl(socket_, FIONREAD, &waiting);
+    return filled_ > 0 || channel_.has_input() || waiting > 0;
   }
 
   // Other connections get a turn before each read.
   void read() {
-    if (channel_.has_input()) return asio::post(worker_.context_, then(&Connection::read_now));
-    socket_.async_wait(Socket::wait_read, then(&Connection::read_now));
+    if (channel_.has_input()) return yield_to(&Connection::read_now);
+    await(Interest::kInput, &Connection::read_now);
   }
 
   void read_now() {
@@ -216,7 +238,6 @@ class Worker::Connection final : public Exchange, public std::enable_shared_from
   // A chunked body counts as small until it outgrows that, and then comes here again to count as
   // the longest that is allowed.
   void begin_body() {
-    const auto self = shared_from_this();
     const std::size_t length = parser_->content_length().value_or(0);
     const bool begun = !request_.body.empty();
     std::size_t wanted = length;
@@ -230,7 +251,6 @@ class Worker::Connection final : public Exchange, public std::enable_shared_from
       memory_.clear();
       return wait_for_room();
     }
-    parked_.reset();
     phase_ = Phase::kReading;
     reserved_ = wanted;
     request_.body.reserve(begun ? wanted : length);
@@ -251,25 +271,19 @@ class Worker::Connection final : public Exchange, public std::enable_shared_from
 
   // The Handler gets a body only with the memory to parse it.
   void hand_over() {
-    const auto self = shared_from_this();
     short_of_memory_ = !memory_.try_grow(to_parse_);
     if (short_of_memory_) {
       const bool may_fit = memory_.size() + to_parse_ <= MemoryBudget::process().capacity();
       return may_fit ? wait_for_room() : refuse_room();
     }
-    parked_.reset();
     phase_ = Phase::kHandling;
     keep_alive_ = parser_->keep_alive();
-    shared_.handler.handle(self);
+    shared_.handler.handle(shared_from_this());
   }
 
-  void wait_for_room() {
-    phase_ = Phase::kWaitingForRoom;
-    parked_ = shared_from_this();
-  }
+  void wait_for_room() { phase_ = Phase::kWaitingForRoom; }
 
   void refuse_room() {
-    const auto self = std::exchange(parked_, nullptr);
     refuse(503, short_of_memory_ ? MemoryBudget::process().refusal(Demand::kBody).what()
                                  : "too many large requests are in flight");
   }
@@ -313,8 +327,7 @@ class Worker::Connection final : public Exchange, public std::enable_shared_from
     if (output_.capacity() > kLargestKeptOutput) std::string().swap(output_);
     if (keep_alive_) return await_request();
     if (parser_->is_done() && !has_unread_input()) return close();
-    Error ignored;
-    std::ignore = socket_.shutdown(Socket::shutdown_send, ignored);
+    ::shutdown(socket_, SHUT_WR);
     enter(Phase::kLingering);
     discard_input();
   }
@@ -329,16 +342,13 @@ class Worker::Connection final : public Exchange, public std::enable_shared_from
     if (reserved_ > 0) shared_.bytes_in_flight -= std::exchange(reserved_, 0);
   }
 
-  // The pending operation then fails, and its handler calls close().
-  void cancel() {
-    Error ignored;
-    std::ignore = socket_.close(ignored);
-  }
-
   void close() {
-    cancel();
+    phase_ = Phase::kClosed;
+    next_ = nullptr;
+    watch(Interest::kNothing);
+    ::close(socket_);
     release_room();
-    worker_.connections_.erase(this);
+    worker_.connections_.erase(socket_);
     open_connections.with().add(-1);
     --shared_.connections;
     shared_.connections.notify_all();
@@ -346,12 +356,14 @@ class Worker::Connection final : public Exchange, public std::enable_shared_from
 
   ServerShared& shared_;
   Worker& worker_;
-  Socket socket_;
+  const int socket_;
   const Tls* const tls_;
   Channel channel_;
   Phase phase_ = Phase::kIdle;
   Clock::time_point since_;
-  std::shared_ptr<Connection> parked_;  // itself, while no operation holds it
+  Interest interest_ = Interest::kNothing;
+  Step next_ = nullptr;
+  bool has_yielded_ = false;
 
   // The buffers are freed between requests, so that an idle connection is small and the next
   // request, of any connection, gets memory that is still in the cache.
@@ -370,32 +382,26 @@ class Worker::Connection final : public Exchange, public std::enable_shared_from
   Step after_flush_ = nullptr;
 };
 
-Worker::Worker(ServerShared& shared) : shared_(shared) {
-  sweep();
-  thread_ = std::jthread([this] { context_.run(); });
-}
+Worker::Worker(ServerShared& shared)
+    : shared_(shared), loop_([this](int socket) {
+        const auto found = connections_.find(socket);
+        if (found != connections_.end()) std::shared_ptr(found->second)->resume();
+      }) {}
 
-void Worker::adopt(Socket socket, const Tls* tls) {
+void Worker::adopt(int socket, const Tls* tls) {
   ++shared_.connections;
-  asio::post(context_, [this, socket = std::move(socket), tls]() mutable {
-    std::make_shared<Connection>(*this, std::move(socket), tls)->start();
+  loop_.post([this, socket, tls] {
+    const auto connection = std::make_shared<Connection>(*this, socket, tls);
+    connections_[socket] = connection;
+    connection->start();
   });
 }
 
-void Worker::stop() {
-  context_.stop();
-  thread_.join();
-}
-
 void Worker::sweep() {
-  const auto now = Clock::now();
-  std::vector<std::shared_ptr<Connection>> held;
-  held.reserve(connections_.size());
-  for (Connection* connection : connections_) held.push_back(connection->shared_from_this());
-  for (const auto& connection : held) connection->check(now);
-  timer_.expires_after(kSweepPeriod);
-  timer_.async_wait([this](const Error& error) {
-    if (!error) sweep();
+  loop_.post([this] {
+    const auto now = Clock::now();
+    const std::vector held(connections_.begin(), connections_.end());
+    for (const auto& [socket, connection] : held) connection->check(now);
   });
 }
 

@@ -1,20 +1,13 @@
 #pragma once
 #include <atomic>
-#include <chrono>
-#include <thread>
-#include <unordered_set>
+#include <memory>
+#include <unordered_map>
 
-#include <boost/asio/basic_stream_socket.hpp>
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/ip/tcp.hpp>
-#include <boost/asio/steady_timer.hpp>
-
+#include "webhook/event_loop.h"
 #include "webhook/server.h"
 
 // The inside of a Server: what happens to a connection once it is accepted.
 namespace usher::webhook {
-
-inline constexpr std::chrono::milliseconds kSweepPeriod{100};
 
 // What the threads of one server share.
 struct ServerShared {
@@ -27,30 +20,22 @@ struct ServerShared {
   std::atomic<bool> draining{false};
 };
 
-// One thread and its connections. One timer sweeps them all, so a request sets no timer.
+// One thread and its connections. A sweep enforces all their time limits, so a request sets no
+// timer. Destroy it when no connection is left.
 class Worker {
  public:
-  using Executor = boost::asio::io_context::executor_type;
-  using Socket = boost::asio::basic_stream_socket<boost::asio::ip::tcp, Executor>;
-
-  // Starts the thread.
   explicit Worker(ServerShared& shared);
 
-  boost::asio::io_context& context() { return context_; }
-  // Serves `socket`, which belongs to context(), in plain text when `tls` is null. From any thread.
-  void adopt(Socket socket, const Tls* tls);
-  // Ends the thread. Call it when no connection is left, and before the destructor.
-  void stop();
+  // Serves and closes `socket`, in plain text when `tls` is null. Both are for any thread.
+  void adopt(int socket, const Tls* tls);
+  void sweep();
 
  private:
   class Connection;
-  void sweep();
 
   ServerShared& shared_;
-  std::unordered_set<Connection*> connections_;
-  boost::asio::io_context context_{1};
-  boost::asio::steady_timer timer_{context_};
-  std::jthread thread_;
+  std::unordered_map<int, std::shared_ptr<Connection>> connections_;  // by socket
+  EventLoop loop_;
 };
 
 }  // namespace usher::webhook
