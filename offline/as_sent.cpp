@@ -43,7 +43,7 @@ Value decoded(Value value, const kube::Schema* schema, Arena& arena) {
                             (has_type(field, Type::kList) || has_type(field, Type::kMap));
     if (!kept.is_null() && !is_omitted) members.add(key, kept);
   }
-  return members.build();
+  return value.is_indexed() ? members.build_unique() : members.build();
 }
 
 Value with_string_data_folded(Value secret, Arena& arena) {

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "engine/cel/function.h"
+#include "engine/cel/val_set.h"
 
 namespace usher::cel {
 namespace {
@@ -77,13 +78,7 @@ Val flatten(const Call& call) {
   return items.build();
 }
 
-Val distinct(const Call& call) {
-  ListBuilder items(call.arena, call[0].size());
-  for (std::size_t i = 0; i < call[0].size(); ++i) {
-    if (index_of(items.build(), call[0].item(i), call.arena) < 0) items.push(call[0].item(i));
-  }
-  return items.build();
-}
+Val distinct(const Call& call) { return ValSet::of(call[0], call.arena).list(); }
 
 Val reverse(const Call& call) {
   ListBuilder items(call.arena, call[0].size());
@@ -108,9 +103,15 @@ Val end_item(const Call& call) {
 
 // How many items of `part` are in `whole`.
 std::size_t shared(Val whole, Val part, Arena& arena) {
+  // A few are sought sooner than a table is built.
+  constexpr std::size_t kFew = 8;
+  const bool by_table = part.size() > kFew;
+  const ValSet set = by_table ? ValSet::of(whole, arena) : ValSet(0, arena);
   std::size_t count = 0;
-  for (std::size_t i = 0; i < part.size(); ++i)
-    count += index_of(whole, part.item(i), arena) >= 0 ? 1 : 0;
+  for (std::size_t i = 0; i < part.size(); ++i) {
+    const Val item = part.item(i);
+    if (by_table ? set.contains(item) : index_of(whole, item, arena) >= 0) ++count;
+  }
   return count;
 }
 

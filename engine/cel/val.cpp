@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include "engine/cel/function.h"
+#include "engine/cel/val_set.h"
 #include "engine/value/build.h"
 #include "engine/value/json.h"
 #include "engine/value/text.h"
@@ -227,12 +228,12 @@ std::int64_t index_of(Val list, Val wanted, Arena& arena) {
 Val make_map(std::span<const Entry> entries, Arena& arena) {
   constexpr Kinds kKeys =
       only(Kind::kBool) | only(Kind::kInt) | only(Kind::kUint) | only(Kind::kString);
-  for (std::size_t i = 0; i < entries.size(); ++i) {
-    const Val key = entries[i].key;
+  ValSet keys(entries.size(), arena);
+  for (const auto& [key, value] : entries) {
     if ((only(key.kind()) & kKeys) == 0) {
       return make_error({"unsupported key type: ", type_name(key.kind())}, arena);
     }
-    if (find(Val::map(entries.first(i)), key, arena)) {
+    if (!keys.insert(key)) {
       return make_error({"repeated key: ", to_text(key, arena).as_text()}, arena);
     }
   }

@@ -58,9 +58,12 @@ class ChangeCheck {
           fmt::format(" takes {}, and was given a value of type {}", wanted, type_name(after)));
     }
     const std::span<const Value> old_items = before.items();
+    meter_.charge(after.items().size() / 8);
     for (std::size_t i = 0; i < after.items().size(); ++i) {
       const Value item = after.items()[i];
-      const auto fits = check(counterpart(item, i, old_items), item, schema->element);
+      const Value placed = i < old_items.size() ? old_items[i] : Value();
+      if (placed.same_as(item)) continue;
+      const auto fits = check_item(placed, item, old_items, schema->element);
       if (!fits) return fail(fmt::format("[{}]{}", i, fits.error().message));
     }
     const MemberIndex old_members(before);
@@ -82,16 +85,18 @@ class ChangeCheck {
   }
 
  private:
-  // What the item was, though others may have been put in front of it.
-  Value counterpart(Value item, std::size_t index, std::span<const Value> old_items) {
-    if (index < old_items.size() && old_items[index].same_as(item)) return item;
-    meter_.charge(old_items.size() / 4);
-    const auto found = std::ranges::find_if(old_items, [item](Value old) {
+  // Others may have been put in front of the item. What it was matters only to excuse a fault, so
+  // only then is it sought.
+  Result<void> check_item(Value placed, Value item, std::span<const Value> old_items,
+                          const Schema* schema) {
+    const auto was_it = [item](Value old) {
       return old.same_as(item) || (!old["name"].is_null() && old["name"] == item["name"]);
-    });
-    return found != old_items.end()   ? *found
-           : index < old_items.size() ? old_items[index]
-                                      : Value();
+    };
+    if (old_items.empty() || was_it(placed)) return check(placed, item, schema);
+    if (check(Value(), item, schema)) return {};
+    meter_.charge(old_items.size() / 4);
+    const auto found = std::ranges::find_if(old_items, was_it);
+    return check(found != old_items.end() ? *found : placed, item, schema);
   }
 
   const UnknownFields unknown_;

@@ -1,6 +1,7 @@
 #include "engine/lint/lint.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <tuple>
 
 #include <fmt/core.h>
@@ -100,31 +101,35 @@ std::vector<Finding> check(const Compiled& unit, const std::vector<Diagnostic>& 
   return std::move(findings);
 }
 
-std::vector<Finding> check_targets(const Compiled& exception, const Units& units) {
+Targets::Targets(const Units& units) {
+  for (const auto& unit : units) {
+    if (!unit->policy) continue;
+    names_.insert({unit->name, unit->full_name()});
+    if (!unit->fault) by_excepted_name_.emplace(unit->policy->excepted_as, unit.get());
+  }
+}
+
+std::vector<Finding> Targets::check(const Compiled& exception) const {
   std::vector<Finding> findings;
   // A policy that is not here may be kept elsewhere, unless its name is nearly that of one that is.
   const auto check_name = [&](const Node& name) {
-    std::vector<std::string> known;
-    for (const auto& unit : units) {
-      if (unit->policy) known.insert(known.end(), {unit->name, unit->full_name()});
-    }
-    const auto meant = std::ranges::find_if(
-        known, [&](const std::string& each) { return edit_distance(each, name.text()) <= 1; });
-    if (meant == known.end() || std::ranges::count(known, name.text()) > 0) return;
+    const std::string text = name.text();
+    if (names_.contains(text)) return;
+    const auto meant = std::ranges::find_if(names_, [&](const std::string& each) {
+      return std::abs(std::ssize(each) - std::ssize(text)) <= 1 && edit_distance(each, text) <= 1;
+    });
+    if (meant == names_.end()) return;
     findings.push_back({Code::kUnknownRule, Severity::kWarning, name.where(),
-                        fmt::format("no policy here is named \"{}\"", name.text()),
-                        "write " + *meant});
+                        fmt::format("no policy here is named \"{}\"", text), "write " + *meant});
   };
   for (const Node& ref : exception.source["spec"]["policyRefs"].items()) check_name(ref["name"]);
   for (const Node& target : exception.source["spec"]["exceptions"].items()) {
     check_name(target["policyName"]);
-    const auto named = std::ranges::find_if(units, [&](const auto& unit) {
-      return unit->policy && !unit->fault &&
-             unit->policy->excepted_as == target["policyName"].text();
-    });
-    if (named == units.end()) continue;
+    const auto found = by_excepted_name_.find(target["policyName"].text());
+    if (found == by_excepted_name_.end()) continue;
+    const Compiled* const named = found->second;
     std::vector<std::string_view> rules;
-    for (const Rule& rule : (*named)->policy->rules) rules.push_back(rule.name);
+    for (const Rule& rule : named->policy->rules) rules.push_back(rule.name);
     for (const Node& name : target["ruleNames"].items()) {
       const std::string text = name.text();
       if (std::ranges::any_of(
@@ -132,7 +137,7 @@ std::vector<Finding> check_targets(const Compiled& exception, const Units& units
         continue;
       findings.push_back({Code::kUnknownRule, Severity::kWarning, name.where(),
                           fmt::format("policy {} has no rule \"{}\", so this excepts nothing",
-                                      (*named)->full_name(), text),
+                                      named->full_name(), text),
                           "write one of " + join(rules, ", ")});
     }
   }

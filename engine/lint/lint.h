@@ -1,5 +1,7 @@
 #pragma once
+#include <map>
 #include <set>
+#include <string>
 #include <vector>
 
 #include "engine/lint/finding.h"
@@ -16,7 +18,15 @@ namespace usher::lint {
 std::vector<Finding> check(const Compiled& unit, const std::vector<Diagnostic>& warnings,
                            const Source& source, Kinds& kinds, const std::set<Code>& ignored = {});
 
-// Of an exception, against the policies that were given with it.
-std::vector<Finding> check_targets(const Compiled& exception, const Units& units);
+// The policies that were given together, which their exceptions may name. Borrows the units.
+class Targets {
+ public:
+  explicit Targets(const Units& units);
+  std::vector<Finding> check(const Compiled& exception) const;
+
+ private:
+  std::set<std::string> names_;
+  std::map<std::string, const Compiled*> by_excepted_name_;
+};
 
 }  // namespace usher::lint

@@ -20,7 +20,7 @@ Value prune(Value value, const Pruning& pruning, Arena& arena) {
     const Value pruned = spared ? member : prune(member, pruning, arena);
     if (spared || !pruning.drops(key, pruned)) members.add(key, pruned);
   }
-  return members.build();
+  return value.is_indexed() ? members.build_unique() : members.build();
 }
 
 Value without_nulls(Value value, Arena& arena) {

@@ -80,9 +80,10 @@ class Linter {
     for (const File& file : files)
       all.insert(all.end(), file.documents.begin(), file.documents.end());
     std::ranges::for_each(offline::find_namesakes(all), print_warning);
+    const lint::Targets targets(units_);
     for (const auto& unit : units_) {
       if (!unit->exception || ignored_.contains(lint::Code::kUnknownRule)) continue;
-      for (lint::Finding& finding : lint::check_targets(*unit, units_)) {
+      for (lint::Finding& finding : targets.check(*unit)) {
         const lint::Source source(std::ranges::find(files, finding.where.file, &File::name)->text);
         show(std::move(finding), unit->name, source);
       }

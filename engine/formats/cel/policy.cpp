@@ -344,6 +344,7 @@ Result<std::shared_ptr<PolicyException>> compile_exception(const Unit& unit) {
   exception.frame.expressions = compiler.expressions();
   learn(exception.frame.expressions, {}, "", exception.facts);
   USHER_CHECK(set_expiry(exception, spec["expiresAt"]));
+  exception.mode = spec["evaluationMode"].text();
   exception.background = spec["background"].value().as_bool(true);
   for (const Node& ref : spec["policyRefs"].items())
     exception.targets.push_back({ref["kind"].text() + " " + ref["name"].text(), {"*"}});

@@ -22,7 +22,6 @@ bool Frame::may_block() const {
 }
 
 bool Exception::suits(const Policy& policy) const {
-  const std::string_view mode = source.value()["spec"]["evaluationMode"].as_string();
   return mode.empty() || mode == (policy.for_json ? "JSON" : "Kubernetes");
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 #include <functional>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "engine/builtins/moment.h"
@@ -32,6 +33,7 @@ struct Exception : PolicyException {
   bool suits(const Policy& policy) const;
 
   Frame frame;
+  std::string mode;  // empty for either
 };
 
 // The libraries that a policy of Kyverno's in this namespace may use.

@@ -246,8 +246,14 @@ class Merger {
     const std::span<const Member> given = keys_given(wanted, keys);
     if (given.empty())
       return fail(fmt::format("an item of a list that merges by \"{}\" lacks that key", keys[0]));
-    return std::ranges::find_if(items, [&](Value item) { return has_keys(item, given); }) -
-           items.begin();
+    // A foreach searches the list for each of its items, whose names mostly differ at their end.
+    const std::string_view name = keys[0] == "name" ? given[0].value.as_string() : "";
+    const auto is_it = [&](Value item) {
+      if (name.empty()) return has_keys(item, given);
+      const std::string_view own = item["name"].as_string();
+      return own.size() == name.size() && own.back() == name.back() && has_keys(item, given);
+    };
+    return std::ranges::find_if(items, is_it) - items.begin();
   }
 
   // New items take the places that they have in the patch, counted from the front; the items that
