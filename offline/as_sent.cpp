@@ -1,6 +1,9 @@
 #include "offline/as_sent.h"
 
 #include <algorithm>
+#include <map>
+#include <string>
+#include <vector>
 
 #include "engine/kube/object.h"
 #include "engine/kube/quantity.h"
@@ -58,15 +61,36 @@ Value with_string_data_folded(Value secret, Arena& arena) {
              : with(without(secret, "stringData", arena), "data", data.build_unique(), arena);
 }
 
-// The place in `sent` of what `item` was, or the end.
-std::size_t place_of(Value item, std::size_t index, Value sent, Value changed) {
-  const std::span<const Value> before = sent.items();
-  if (index < before.size() && before[index].same_as(item)) return index;
-  auto found = std::ranges::find(before, item);
-  if (found == before.end() && !item["name"].is_null())
-    found = std::ranges::find(before, item["name"], [](Value each) { return each["name"]; });
-  return found == before.end() && sent.size() == changed.size() ? index : found - before.begin();
-}
+// Finds what the items of a changed list were.
+class Places {
+ public:
+  Places(Value sent, Value changed)
+      : before_(sent.items()), kept_its_length_(sent.size() == changed.size()) {}
+
+  // The place in the list that was sent, or its end.
+  std::size_t of(Value item, std::size_t index) {
+    if (index < before_.size() && before_[index].same_as(item)) return index;
+    if (by_identity_.empty()) {
+      for (std::size_t place = 0; place < before_.size(); ++place)
+        by_identity_[identity_of(before_[place])].push_back(place);
+    }
+    const auto found = by_identity_.find(identity_of(item));
+    if (found == by_identity_.end()) return kept_its_length_ ? index : before_.size();
+    const auto equal =
+        std::ranges::find(found->second, item, [&](std::size_t place) { return before_[place]; });
+    return equal != found->second.end() ? *equal : found->second.front();
+  }
+
+ private:
+  static std::string identity_of(Value item) {
+    return item["name"].is_null() ? to_json(item, {.sort_keys = true})
+                                  : "=" + to_json(item["name"]);
+  }
+
+  const std::span<const Value> before_;
+  const bool kept_its_length_;
+  std::map<std::string, std::vector<std::size_t>> by_identity_;
+};
 
 Value respelt(Value written, Value sent, Value changed, Arena& arena) {
   if (changed.same_as(sent) || changed == sent) return written;
@@ -75,8 +99,9 @@ Value respelt(Value written, Value sent, Value changed, Arena& arena) {
     return changed;
   if (changed.is_array()) {
     ArrayBuilder items(arena, changed.size());
+    Places places(sent, changed);
     for (const Value item : changed.items()) {
-      const std::size_t place = place_of(item, items.size(), sent, changed);
+      const std::size_t place = places.of(item, items.size());
       items.push(place < written.size()
                      ? respelt(written.items()[place], sent.items()[place], item, arena)
                      : item);

@@ -34,8 +34,8 @@ std::optional<Route> Route::parse(std::string_view target) {
     route.conditions = static_cast<Conditions>(mark - kUntested.begin() + 1);
     step = take(path, '/');
   }
-  const bool names_kind =
-      !step.empty() && std::ranges::count(document_kinds(), step, &DocumentKind::prefix) > 0;
+  const bool names_kind = !step.empty() && std::ranges::count(kKinds, step) == 0 &&
+                          std::ranges::count(document_kinds(), step, &DocumentKind::prefix) > 0;
   if (names_kind) route.prefix = step;
   if (names_kind) step = take(path, '/');
   const auto* const kind = std::ranges::find(kKinds, step);

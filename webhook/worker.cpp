@@ -183,7 +183,7 @@ class Worker::Connection final : public Exchange, public std::enable_shared_from
     enter(Phase::kIdle);
     // Posted, so that a run of pipelined requests does not deepen the stack.
     if (filled_ > 0) return yield_to(&Connection::on_input);
-    input_.reset();
+    if (input_) worker_.spare_input_ = std::move(input_);
     read();
   }
 
@@ -207,6 +207,7 @@ class Worker::Connection final : public Exchange, public std::enable_shared_from
   }
 
   void read_now() {
+    if (!input_) input_ = std::move(worker_.spare_input_);
     if (!input_) input_ = std::make_unique_for_overwrite<char[]>(kInputSize);
     const Status status = channel_.read({input_.get() + filled_, kInputSize - filled_}, filled_);
     status == Status::kDone ? on_input() : repeat_or_close(status, &Connection::read_now);
@@ -253,6 +254,7 @@ class Worker::Connection final : public Exchange, public std::enable_shared_from
     }
     phase_ = Phase::kReading;
     reserved_ = wanted;
+    if (!begun && length > 0) request_.body.swap(worker_.spare_body_);
     request_.body.reserve(begun ? wanted : length);
     if (begun || !parser_->expects_continue() || parser_->is_done()) return continue_body();
     output_ = "HTTP/1.1 100 Continue\r\n\r\n";
@@ -295,6 +297,8 @@ class Worker::Connection final : public Exchange, public std::enable_shared_from
 
   // The body's room is kept until the answer has gone, since a patch can be as long as the body.
   void write(const HttpResponse& response) {
+    request_.body.clear();
+    if (request_.body.capacity() <= kSmallBody) request_.body.swap(worker_.spare_body_);
     std::string().swap(request_.body);
     if (response.status >= 400) refusals.with({std::to_string(response.status)}).add();
     if (shared_.shedding || response.ends_connection) keep_alive_ = false;
@@ -365,7 +369,7 @@ class Worker::Connection final : public Exchange, public std::enable_shared_from
   Step next_ = nullptr;
   bool has_yielded_ = false;
 
-  // The buffers are freed between requests, so that an idle connection is small and the next
+  // The buffers are given up between requests, so that an idle connection is small and the next
   // request, of any connection, gets memory that is still in the cache.
   std::unique_ptr<char[]> input_;
   std::size_t filled_ = 0;

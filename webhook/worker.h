@@ -1,6 +1,7 @@
 #pragma once
 #include <atomic>
 #include <memory>
+#include <string>
 #include <unordered_map>
 
 #include "webhook/event_loop.h"
@@ -35,6 +36,8 @@ class Worker {
 
   ServerShared& shared_;
   std::unordered_map<int, std::shared_ptr<Connection>> connections_;  // by socket
+  std::unique_ptr<char[]> spare_input_;
+  std::string spare_body_;
   EventLoop loop_;
 };
 

@@ -57,7 +57,7 @@ std::optional<std::chrono::nanoseconds> parse_duration(std::string_view text) {
       part = part * 10 + (digit - '0');
       scale *= 10;
     }
-    total += count * unit + part * unit / scale;
+    total += count * unit + (part == 0 ? 0 : part * unit / scale);
     if (total > kLimit - (negative ? 0 : 1)) return std::nullopt;
   }
   return std::chrono::nanoseconds(static_cast<std::int64_t>(negative ? -total : total));

@@ -43,20 +43,47 @@ std::uint64_t mark_of(std::string_view key) {
 
 constexpr std::size_t kStride = 16;
 
-// A bit for each quote, backslash and control character among the next kStride bytes.
-unsigned stops_in(const char* text) {
-  static_assert(std::endian::native == std::endian::little);
-  using Bytes = unsigned char __attribute__((vector_size(kStride)));
-  Bytes bytes;
+using Stride = unsigned char __attribute__((vector_size(kStride)));
+
+Stride stride_at(const char* text) {
+  Stride bytes;
   std::memcpy(&bytes, text, kStride);
-  const auto stops = (bytes == '"') | (bytes == '\\') | (bytes < ' ');
+  return bytes;
+}
+
+// A bit for each byte of which a comparison holds.
+unsigned bits_of(auto holds) {
+  static_assert(std::endian::native == std::endian::little);
 #ifdef __SSE2__
-  return __builtin_ia32_pmovmskb128(reinterpret_cast<char __attribute__((vector_size(16)))>(stops));
+  return __builtin_ia32_pmovmskb128(reinterpret_cast<char __attribute__((vector_size(16)))>(holds));
 #else
   unsigned bits = 0;
-  for (unsigned i = 0; i < kStride; ++i) bits |= stops[i] & (1U << i);
+  for (unsigned i = 0; i < kStride; ++i) bits |= holds[i] & (1U << i);
   return bits;
 #endif
+}
+
+// Of the quotes, backslashes and control characters.
+unsigned stops_in(const char* text) {
+  const Stride bytes = stride_at(text);
+  return bits_of((bytes == '"') | (bytes == '\\') | (bytes < ' '));
+}
+
+// Copies whole strides, less their backslashes, for as long as the only escape is that of a quote.
+// So it is in the JSON that kubectl leaves in an annotation.
+void copy_quoted_json(const char*& at, char*& out) {
+  for (;;) {
+    unsigned escapes = bits_of((stride_at(at) == '\\') & (stride_at(at + 1) == '"'));
+    if (stops_in(at) != ((escapes | escapes << 1) & 0xFFFF)) return;
+    const std::size_t length = kStride + (escapes >> (kStride - 1));
+    std::size_t dropped = 0;
+    for (std::memcpy(out, at, kStride); escapes != 0; escapes &= escapes - 1) {
+      const std::size_t place = std::countr_zero(escapes);
+      std::memcpy(out + (place - dropped++), at + place + 1, kStride);
+    }
+    at += length;
+    out += length - dropped;
+  }
 }
 
 // Works on its own copy of the text, in the arena, from which the strings borrow. NULs follow the
@@ -106,7 +133,7 @@ class JsonParser {
   }
 
   [[gnu::always_inline]] Value value(const char*& at, std::size_t depth) {
-    at = after_space(at);
+    if (*at != '"') at = after_space(at);
     if (*at == '"') return Value::string(string(++at));
     if (*at == '{' && at[1] == '}') {
       at += 2;
@@ -129,14 +156,14 @@ class JsonParser {
       if (*at != '"') return refuse(at, "expected a key in quotes");
       const std::string_view key = string(++at);
       if (at == nullptr) return end_at(at);
-      if (at = after_space(at); *at != ':') return refuse(at, "expected a colon");
+      if (*at != ':' && *(at = after_space(at)) != ':') return refuse(at, "expected a colon");
       members_.emplace_back().key = key;
       seen_twice |= seen & mark_of(key);
       seen |= mark_of(key);
       const Value member = value(++at, depth + 1);
       if (at == nullptr) return end_at(at);
       members_.back().value = member;
-      if (at = after_space(at); *at != ',') break;
+      if (*at != ',' && *(at = after_space(at)) != ',') break;
     }
     if (*at != '}') return refuse(at, "expected a comma or }");
     const std::span<const Member> members = take(members_, first);
@@ -184,6 +211,7 @@ class JsonParser {
       unescaped_ = std::make_unique_for_overwrite<char[]>(end_ - start + 2 * kStride);
     char* out = unescaped_.get();
     for (const char* at = start;;) {
+      copy_quoted_json(at, out);
       const char* const stride = at;
       unsigned stops = stops_in(at);
       for (std::memcpy(out, at, kStride); stops != 0; stops &= ~0U << (at - stride)) {
