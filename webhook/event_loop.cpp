@@ -9,7 +9,7 @@
 
 namespace usher::webhook {
 
-EventLoop::EventLoop(std::function<void(int socket)> on_ready)
+EventLoop::EventLoop(OnReady on_ready)
     : on_ready_(std::move(on_ready)),
       poller_(::epoll_create1(EPOLL_CLOEXEC)),
       bell_(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
@@ -43,12 +43,15 @@ void EventLoop::post(std::function<void()> task) {
 
 void EventLoop::run() {
   std::array<epoll_event, 128> events{};
+  std::vector<int> sockets;
   while (!ended_) {
     const int count = ::epoll_wait(poller_, events.data(), events.size(), -1);
+    sockets.clear();
     for (int i = 0; i < count; ++i) {
-      const int ready = events[i].data.fd;
-      ready == bell_ ? run_tasks() : on_ready_(ready);
+      if (const int ready = events[i].data.fd; ready != bell_) sockets.push_back(ready);
     }
+    on_ready_(sockets);
+    if (std::ssize(sockets) < count) run_tasks();
   }
 }
 

@@ -2,6 +2,7 @@
 #include <cstdint>
 #include <functional>
 #include <mutex>
+#include <span>
 #include <thread>
 #include <vector>
 
@@ -15,8 +16,10 @@ class EventLoop {
  public:
   enum class Interest : std::uint32_t { kNothing = 0, kInput = EPOLLIN, kRoom = EPOLLOUT };
 
+  using OnReady = std::function<void(std::span<const int> sockets)>;
+
   // Starts the thread. Throws std::system_error when the process has no file descriptors left.
-  explicit EventLoop(std::function<void(int socket)> on_ready);
+  explicit EventLoop(OnReady on_ready);
   EventLoop(const EventLoop&) = delete;
   EventLoop& operator=(const EventLoop&) = delete;
   // Ends the thread, after the tasks that have been posted.
@@ -32,7 +35,7 @@ class EventLoop {
   void run();
   void run_tasks();
 
-  const std::function<void(int socket)> on_ready_;
+  const OnReady on_ready_;
   const int poller_;
   const int bell_;  // readable while there are tasks
   std::mutex mutex_;

@@ -34,6 +34,8 @@ constexpr std::size_t kUnmeasuredBody = std::size_t{16} << 10;
 // Also room for one TLS record.
 constexpr std::size_t kInputSize = RequestParser::kLongestHeader;
 constexpr std::size_t kLargestKeptOutput = std::size_t{4} << 10;
+// An answer waits for others no longer than this and one review's turn.
+constexpr auto kLongestHeld = 500us;
 // In a drain, a connection that has been quiet for this long has no request on its way.
 constexpr auto kQuietInDrain = 500ms;
 // Every time limit while clients wait for a place, so that slow ones cannot keep them out.
@@ -317,7 +319,9 @@ class Worker::Connection final : public Exchange, public std::enable_shared_from
   void flush(Step next) {
     unsent_ = output_;
     after_flush_ = next;
-    write_now();
+    if (!worker_.holds_answers_) return write_now();
+    next_ = &Connection::write_now;
+    worker_.answering_.push_back(shared_from_this());
   }
 
   void write_now() {
@@ -387,10 +391,23 @@ class Worker::Connection final : public Exchange, public std::enable_shared_from
 };
 
 Worker::Worker(ServerShared& shared)
-    : shared_(shared), loop_([this](int socket) {
-        const auto found = connections_.find(socket);
-        if (found != connections_.end()) std::shared_ptr(found->second)->resume();
-      }) {}
+    : shared_(shared), loop_([this](std::span<const int> ready) { serve(ready); }) {}
+
+// Under load, answers that go out together wake the client once, and find the code for sending
+// still in the cache.
+void Worker::serve(std::span<const int> ready) {
+  Clock::time_point began = Clock::now();
+  for (const int& socket : ready) {
+    holds_answers_ = ready.size() > 1;
+    const auto found = connections_.find(socket);
+    if (found != connections_.end()) std::shared_ptr(found->second)->resume();
+    holds_answers_ = false;
+    if (&socket != &ready.back() && Clock::now() - began < kLongestHeld) continue;
+    for (const auto& connection : answering_) connection->resume();
+    answering_.clear();
+    began = Clock::now();
+  }
+}
 
 void Worker::adopt(int socket, const Tls* tls) {
   ++shared_.connections;

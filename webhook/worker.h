@@ -1,8 +1,10 @@
 #pragma once
 #include <atomic>
 #include <memory>
+#include <span>
 #include <string>
 #include <unordered_map>
+#include <vector>
 
 #include "webhook/event_loop.h"
 #include "webhook/server.h"
@@ -33,9 +35,12 @@ class Worker {
 
  private:
   class Connection;
+  void serve(std::span<const int> ready);
 
   ServerShared& shared_;
   std::unordered_map<int, std::shared_ptr<Connection>> connections_;  // by socket
+  std::vector<std::shared_ptr<Connection>> answering_;
+  bool holds_answers_ = false;
   std::unique_ptr<char[]> spare_input_;
   std::string spare_body_;
   EventLoop loop_;
