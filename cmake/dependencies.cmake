@@ -24,7 +24,7 @@ else()
 endif()
 
 # Asio, compiled once for the server and the client. They use too little of Beast to do the same for it.
-add_library(usher_beast STATIC ${CMAKE_CURRENT_LIST_DIR}/beast.cpp)
-target_compile_definitions(usher_beast
+add_library(usher_asio STATIC ${CMAKE_CURRENT_LIST_DIR}/asio.cpp)
+target_compile_definitions(usher_asio
   PUBLIC BOOST_ASIO_SEPARATE_COMPILATION)
-target_link_libraries(usher_beast PUBLIC Boost::headers OpenSSL::SSL Threads::Threads)
+target_link_libraries(usher_asio PUBLIC Boost::headers OpenSSL::SSL Threads::Threads)

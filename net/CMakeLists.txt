@@ -1,1 +1,1 @@
-usher_layer(net USES engine/value LINKS usher_beast ${USHER_RE2})
+usher_layer(net USES engine/value LINKS usher_asio ${USHER_RE2})

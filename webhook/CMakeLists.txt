@@ -1,1 +1,1 @@
-usher_layer(webhook HOT USES engine/run telemetry LINKS usher_beast)
+usher_layer(webhook HOT USES engine/run telemetry LINKS usher_asio)

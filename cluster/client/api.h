@@ -19,9 +19,12 @@ namespace usher::cluster {
 using Resource = kube::ApiResource;
 
 // A resource whose names are known without discovery:
-// namespaced_resource("coordination.k8s.io/v1", "Lease", "leases").
+// namespaced_resource("v1", "Secret", "secrets").
 Resource namespaced_resource(std::string_view api_version, std::string kind, std::string plural);
 Resource cluster_resource(std::string_view api_version, std::string kind, std::string plural);
+inline Resource leases() {
+  return namespaced_resource("coordination.k8s.io/v1", "Lease", "leases");
+}
 // The same resource's "status", "scale" and so on: any verb below then goes there.
 Resource subresource_of(Resource resource, std::string subresource);
 

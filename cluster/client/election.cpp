@@ -86,7 +86,7 @@ class Candidate {
 
   const Api api_;
   const Election& election_;
-  const Resource leases_ = namespaced_resource("coordination.k8s.io/v1", "Lease", "leases");
+  const Resource leases_ = leases();
   Document lease_;  // as last seen
   bool exists_ = false;
   Clock::time_point seen_changing_;

@@ -30,6 +30,7 @@ struct ApiError {
   bool already_exists() const { return code == 409 && reason == "AlreadyExists"; }
   // A stale resourceVersion or uid, or a field that another manager owns.
   bool conflict() const { return code == 409 && !already_exists(); }
+  bool invalid() const { return code == 422; }
   bool expired() const { return code == 410; }
   // Whether the same call may well succeed later, with nothing else changed.
   bool transient() const { return code == 0 || code == 401 || code == 429 || code >= 500; }

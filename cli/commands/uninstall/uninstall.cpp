@@ -67,7 +67,7 @@ std::vector<Part> parts() {
       {namespaced_resource("v1", "ServiceAccount", "serviceaccounts"), kMadeByChart},
       {namespaced_resource("v1", "ConfigMap", "configmaps"), kMadeByChart},
       {namespaced_resource("v1", "Secret", "secrets"), kMadeByUsher},
-      {namespaced_resource("coordination.k8s.io/v1", "Lease", "leases"), kMadeByUsher},
+      {cluster::leases(), kMadeByUsher},
   };
 }
 

@@ -123,7 +123,7 @@ Result<void> SharedCertificates::reconcile(const Api& api, bool ca_is_registered
   // The cache was behind, and the next round sees the newer Secret.
   const ApiError& error = written.error();
   if (error.conflict() || error.already_exists()) return {};
-  return fail(error.code == 422 ? "the API server finds the Secret invalid" : error.message);
+  return fail(error.invalid() ? "the API server finds the Secret invalid" : error.message);
 }
 
 }  // namespace usher::cluster

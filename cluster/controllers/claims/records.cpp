@@ -25,8 +25,6 @@ metrics::Family<metrics::Counter> events(
     "What became of claims on unique keys: taken, refused, released, collected or expired.",
     {"event"});
 
-Resource leases() { return namespaced_resource("coordination.k8s.io/v1", "Lease", "leases"); }
-
 // Users choose keys, so the hash is one whose collisions cannot be made.
 std::string hash(const RuleId& rule, std::string_view key) {
   const std::string text = fmt::format("{}:{}{}:{}{}", rule.policy.size(), rule.policy,

@@ -7,6 +7,9 @@
 
 namespace usher::cluster {
 
+// A digest of what usher meant an object to be. It tells a plan that changed from an edit.
+inline constexpr const char* kPlanAnnotation = "usher/plan";
+
 // One installation of usher. The names of all its objects derive from these two.
 struct Install {
   std::string name = "usher";

@@ -19,8 +19,6 @@ constexpr std::string_view kJournalAnnotation = "usher/journal";
 constexpr std::size_t kMostEntries = 500;
 constexpr int kMostRaces = 20;
 
-Resource leases() { return namespaced_resource("coordination.k8s.io/v1", "Lease", "leases"); }
-
 // Targets share sixteen Leases, so that there is nothing to collect and each stays small.
 ObjectKey lease_of(const JournalEntry& entry) {
   return {"coordination.k8s.io", "Lease", entry.ns,

@@ -77,7 +77,7 @@ bool is_immutable_field(const ApiError& error) {
   static const RE2 words(
       "immutable|cannot change|may not (be )?change|may not be modified|updates to .* are "
       "forbidden");
-  return error.code == 422 && RE2::PartialMatch(error.message, words);
+  return error.invalid() && RE2::PartialMatch(error.message, words);
 }
 
 // Whether deleting it would delete what no rule can make again.
@@ -238,7 +238,7 @@ ApiResult<Document> Writer::put(const Wanted& wanted, Value marked, Value actual
   Value whole = with(marked, "metadata", metadata, arena);
   if (!actual["status"].is_null()) whole = with(whole, "status", actual["status"], arena);
   auto stored = api_.update(wanted.resource, whole, as_generator());
-  if (stored || stored.error().code != 422) return stored;
+  if (stored || !stored.error().invalid()) return stored;
   // The cluster fills in some fields for good, such as the volume of a claim.
   const Value laid_over = with(overlay(actual, marked, arena), "metadata", metadata, arena);
   if (content_digest(laid_over, marked, false) == content_digest(whole, marked, false))

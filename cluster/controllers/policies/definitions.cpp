@@ -13,13 +13,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::string_view kDefinitionDigest = "usher/plan";
 // Has the name of the document that is expected, until that owns the CRD.
 constexpr std::string_view kAwaits = "usher/awaits";
 constexpr auto kTimeToBeStored = 2min;
 // With several API servers, a new CRD is established after five seconds.
 constexpr auto kTimeToBeServed = 6s;
-constexpr int kUnprocessable = 422;
 
 Resource definitions() {
   return cluster_resource("apiextensions.k8s.io/v1", "CustomResourceDefinition",
@@ -46,7 +44,7 @@ ApiResult<void> Definitions::keep(const Api& api, const Compiled& unit) {
                                    {"name", Value::string(unit.name)},
                                    {"uid", Value::string(unit.uid())}},
                                   arena);
-  wanted = with_path(annotated(wanted, kDefinitionDigest, digest, arena),
+  wanted = with_path(annotated(wanted, kPlanAnnotation, digest, arena),
                      {"metadata", "ownerReferences"}, make_array({owner}, arena), arena);
 
   const std::optional<Document> actual = stored_->find("", name);
@@ -64,7 +62,7 @@ ApiResult<void> Definitions::keep(const Api& api, const Compiled& unit) {
   const ApiResult<Document> written =
       actual ? api.update(definitions(), wanted) : api.create(definitions(), wanted);
   if (written) return {};
-  if (written.error().code == kUnprocessable) refusals_[name] = {digest, written.error()};
+  if (written.error().invalid()) refusals_[name] = {digest, written.error()};
   return tl::make_unexpected(written.error());
 }
 
@@ -93,7 +91,7 @@ Result<void> define_early(const Api& api, Discovery& discovery, Value document, 
   const Value wanted =
       annotated(format.definition(document, arena), kAwaits, kube::name_of(document), arena);
   const ApiResult<Document> made = api.create(definitions(), wanted, {.dry_run = dry_run});
-  if (!made && made.error().code == kUnprocessable)
+  if (!made && made.error().invalid())
     return fail("the API server refuses the CRD of its kind: " + made.error().message);
   const Clock::time_point latest = Clock::now() + kTimeToBeServed;
   while (made && !dry_run && Clock::now() < latest &&

@@ -16,8 +16,6 @@ namespace usher::cluster {
 namespace {
 
 constexpr const char* kOurs = "app.kubernetes.io/managed-by=kyverno";
-constexpr std::string_view kNativePlanAnnotation = "usher/plan";
-constexpr int kInvalidObject = 422;
 constexpr std::size_t kMostRefusals = 1000;
 
 bool has_policy_for_owner(Value object) {
@@ -37,9 +35,9 @@ Value owned_object(const Resource& resource, const std::string& name, Value spec
   const Value metadata = make_object(
       {{"name", make_string(name, arena)},
        {"labels", make_object({{"app.kubernetes.io/managed-by", Value::string("kyverno")}}, arena)},
-       {"annotations", make_object({{kNativePlanAnnotation,
-                                     make_string(fingerprint(name + to_json(spec)), arena)}},
-                                   arena)},
+       {"annotations",
+        make_object({{kPlanAnnotation, make_string(fingerprint(name + to_json(spec)), arena)}},
+                    arena)},
        {"ownerReferences", make_array({owner}, arena)}},
       arena);
   return make_object({{"apiVersion", make_string(resource.gvk().api_version(), arena)},
@@ -81,7 +79,7 @@ ApiResult<void> NativePolicies::keep(const Api& api, const Cache& cache, Value w
                                      Outcome& outcome) {
   const std::optional<Document> actual = cache.find("", kube::name_of(wanted));
   if (actual && covers(actual->value(), wanted)) return {};
-  const std::string plan(kube::annotations_of(wanted)[kNativePlanAnnotation].as_string());
+  const std::string plan(kube::annotations_of(wanted)[kPlanAnnotation].as_string());
   if (const auto known = refusals_.find(plan); known != refusals_.end())
     return tl::make_unexpected(known->second);
 
@@ -96,7 +94,7 @@ ApiResult<void> NativePolicies::keep(const Api& api, const Cache& cache, Value w
     outcome.wrote = true;
     return {};
   }
-  if (written.error().code == kInvalidObject) {
+  if (written.error().invalid()) {
     if (refusals_.size() >= kMostRefusals) refusals_.clear();
     refusals_.emplace(plan, written.error());
   }
@@ -129,7 +127,7 @@ NativePolicies::Outcome NativePolicies::reconcile(const Api& api, const PolicySe
     });
     if (!written) obstacle = written.error().message;
     // An older form that cannot be replaced would go on refusing what the policy now allows.
-    if (written || written.error().code != kInvalidObject) kept.insert({name, name + "-binding"});
+    if (written || !written.error().invalid()) kept.insert({name, name + "-binding"});
   }
   for (const auto& cache : {bindings_, policies_}) {
     for (const Document& object : cache->list()) {

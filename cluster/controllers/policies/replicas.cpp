@@ -22,8 +22,6 @@ constexpr std::string_view kServingAnnotation = "usher/policies";
 constexpr std::string_view kKeysAnnotation = "usher/route-keys";
 constexpr std::string_view kCaAnnotation = "usher/ca";
 
-Resource leases() { return namespaced_resource("coordination.k8s.io/v1", "Lease", "leases"); }
-
 std::string_view serving(Value lease) {
   return kube::annotations_of(lease)[kServingAnnotation].as_string();
 }

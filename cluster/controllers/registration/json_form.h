@@ -12,8 +12,6 @@ namespace usher::cluster::json_form {
 using Json = nlohmann::json;
 
 inline constexpr const char* kNameLabel = "kubernetes.io/metadata.name";
-// Tells a plan that changed from a registration that somebody edited.
-inline constexpr const char* kPlanAnnotation = "usher/plan";
 // The labels and annotations that the settings added, to be removed when they no longer do.
 inline constexpr const char* kAddedAnnotation = "usher/added";
 

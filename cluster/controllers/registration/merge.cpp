@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cluster/controllers/config/install.h"
 #include "cluster/controllers/registration/json_form.h"
 #include "engine/value/text.h"
 

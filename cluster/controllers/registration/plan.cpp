@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "cluster/controllers/config/install.h"
 #include "cluster/controllers/config/policy_resources.h"
 #include "cluster/controllers/registration/conditions.h"
 #include "cluster/controllers/registration/json_form.h"

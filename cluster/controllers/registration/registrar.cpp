@@ -20,7 +20,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int kTooLarge = 413;
-constexpr int kInvalid = 422;
 // etcd takes 1.5 MiB, managed fields included, and a dry run does not ask it.
 constexpr std::size_t kLargestRegistration = std::size_t{1} << 20;
 constexpr auto kTimeToTryAgain = 1min;
@@ -52,8 +51,8 @@ std::string reason_of(const ApiError& error) {
 ApiResult<std::optional<std::string>> refusal_of(const Api& api, const Settings& settings) {
   const ApiResult<Document> tried =
       api.create(configurations(false), trial_registration(settings).value(), {.dry_run = true});
-  if (tried || (tried.error().code != kInvalid && is_refusal(tried.error()))) return std::nullopt;
-  if (tried.error().code != kInvalid) return tl::make_unexpected(tried.error());
+  if (tried || (!tried.error().invalid() && is_refusal(tried.error()))) return std::nullopt;
+  if (!tried.error().invalid()) return tl::make_unexpected(tried.error());
   return reason_of(tried.error());
 }
 
