@@ -153,7 +153,8 @@ def test_scan_agrees_with_the_cluster_and_lists_idle_exceptions(cluster, usher):
 
 @pytest.mark.parametrize("flag", ["--exception-namespace", "--tenant-exception-namespace"])
 @pytest.mark.parametrize("name", ["Team-A", "team_a", "team-a team-b", "team-", "team-.*", "a" * 64])
-def test_a_name_that_no_namespace_can_have_is_refused(usher, tmp_path, flag, name):
-    done = subprocess.run([usher, "serve", f"--kubeconfig={tmp_path}/absent", f"{flag}=team-?*,{name}"],
+@pytest.mark.parametrize("command", [["serve"], ["scan"], ["preflight"], ["impact", "old", "new"]], ids=" ".join)
+def test_a_name_that_no_namespace_can_have_is_refused(usher, tmp_path, command, flag, name):
+    done = subprocess.run([usher, *command, f"--kubeconfig={tmp_path}/absent", f"{flag}=team-?*,{name}"],
                           capture_output=True, text=True, timeout=30, check=False)
     assert done.returncode != 0 and f"{flag} takes a namespace's name" in done.stderr and name in done.stderr

@@ -183,6 +183,7 @@ void print_exceptions(const audit::Impact& impact, ExceptionWriter& writer) {
 
 Result<int> run_impact(const ImpactFlags& options) {
   USHER_CHECK(check_options(options));
+  USHER_CHECK(check_exception_flags(options.clusters.exception_namespaces));
   USHER_TRY(ExceptionWriter writer, ExceptionWriter::lasting(options.exception_ttl));
   USHER_TRY(const offline::PolicyFiles before,
             offline::load_policies(std::span(options.sides).first(1)));

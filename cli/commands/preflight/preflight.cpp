@@ -9,6 +9,7 @@
 
 #include "audit/connection.h"
 #include "cli/commands/preflight/preflight_reports.h"
+#include "cli/inputs/cluster_flags.h"
 #include "cluster/controllers/cleanup/ttl.h"
 #include "cluster/controllers/config/policy_resources.h"
 #include "cluster/controllers/config/predecessors.h"
@@ -259,6 +260,7 @@ class Preflight {
 };
 
 Result<int> preflight(const PreflightFlags& options) {
+  USHER_CHECK(check_exception_flags(options.exception_namespaces));
   USHER_TRY(const cluster::Api api, audit::connect_to(options.kubeconfig, options.context));
   USHER_TRY(const auto catalog, audit::discover(api));
   USHER_TRY(const int status, Preflight(api, catalog, options).run());

@@ -165,6 +165,7 @@ class Scan {
 };
 
 Result<int> scan(const ScanFlags& options) {
+  USHER_CHECK(check_exception_flags(options.clusters.exception_namespaces));
   USHER_TRY(const OutputFormat chosen,
             format_named(options.format.empty() ? "table" : options.format));
   if (!options.format.empty() && options.outputs.size() > 1) {

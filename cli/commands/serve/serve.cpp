@@ -12,6 +12,7 @@
 #include "cli/commands/serve/serve_memory.h"
 #include "cli/commands/serve/serve_options.h"
 #include "cli/commands/serve/serve_standalone.h"
+#include "cli/inputs/cluster_flags.h"
 #include "cli/inputs/registry_flags.h"
 #include "engine/kube/duration.h"
 #include "engine/kube/quantity.h"
@@ -116,21 +117,6 @@ Result<void> check_combinations(const ServeOptions& options) {
   return {};
 }
 
-// A pattern that can fit no namespace would leave a tenant to a wider --exception-namespace.
-Result<void> check_namespaces(std::string_view flag, const std::vector<std::string>& patterns) {
-  for (const std::string& pattern : patterns) {
-    if (pattern.empty() || std::ssize(pattern) - std::ranges::count(pattern, '*') > 63 ||
-        trim(pattern, "-") != pattern ||
-        pattern.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-*?") != std::string::npos) {
-      return fail(
-          fmt::format("{} takes a namespace's name, of up to 63 lower-case letters, digits, inner "
-                      "dashes, * and ?, not \"{}\"",
-                      flag, pattern));
-    }
-  }
-  return {};
-}
-
 Result<void> settle_reports(const std::string& scan_interval, cluster::ReportOptions& reports) {
   const auto interval = kube::parse_duration(scan_interval);
   if (!interval || *interval < 1s || *interval > 8760h) {
@@ -149,9 +135,7 @@ Result<void> settle_reports(const std::string& scan_interval, cluster::ReportOpt
 Result<ServeOptions> settle(const Flags& flags) {
   ServeOptions options = flags.options;
   USHER_CHECK(check_combinations(options));
-  USHER_CHECK(check_namespaces("--exception-namespace", options.exception_namespaces.central));
-  USHER_CHECK(
-      check_namespaces("--tenant-exception-namespace", options.exception_namespaces.tenants));
+  USHER_CHECK(check_exception_flags(options.exception_namespaces));
   USHER_CHECK(settle_reports(flags.scan_interval, options.reports));
   const bool standalone = !options.policies.empty();
   if (options.listen.empty()) options.listen = standalone ? "127.0.0.1:9443" : ":9443";
