@@ -7,6 +7,8 @@ PYTHON ?= /usr/bin/python3
 PYTEST = $(PYTHON) -m pytest -rs -q --numprocesses 3 --dist loadfile
 # Runs a command with etcd, Kubernetes, Helm, a registry, cosign and Kyverno's CLI on PATH.
 WITH_PROGRAMS = PATH="$$(scripts/test-programs):$$PATH"
+# The folder that holds the public suites.
+SHARED_DIR = $${USHER_SUITES:-../shared/suites}/..
 
 # No target names a file, though `build` is also a folder.
 MAKEFLAGS += --always-make
@@ -22,6 +24,7 @@ demo: build
 bench: build-all
 	@scripts/install-packages test
 	$(PYTHON) benchmarks/growth.py
+	$(PYTHON) $(SHARED_DIR)/repros/operations/growth.py
 	$(PYTHON) benchmarks/apply_memory.py
 	$(WITH_PROGRAMS) $(PYTHON) benchmarks/create_latency.py
 	$(WITH_PROGRAMS) $(PYTHON) benchmarks/image_cost.py
@@ -88,7 +91,7 @@ conversion: build
 	@scripts/install-packages test
 	nice $(PYTHON) tests/conformance/conversion.py perturbed --least 40000 $(ARGS)
 	$(WITH_PROGRAMS) $(PYTHON) tests/conformance/conversion.py native --least 1000
-	$(WITH_PROGRAMS) nice $${USHER_SUITES:-../shared/suites}/../tools/convert-cases build/usher --least 86
+	$(WITH_PROGRAMS) nice $(SHARED_DIR)/tools/convert-cases build/usher --least 86
 
 # Kyverno's live suites: whole, and the sample that CI runs.
 live live-sample: build

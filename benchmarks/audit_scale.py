@@ -7,8 +7,9 @@ import re
 import subprocess
 import sys
 import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 from clusters import Cluster, running_cluster, server_of
@@ -18,6 +19,8 @@ from workloads import POD_SECURITY, example
 NAMESPACES = 50
 MOST_FOR_SCAN = 100  # MiB
 MOST_FOR_SERVER = 200
+# The most that Kubernetes supports, and what a pass of the leader may take there.
+MOST_PODS, CHART_MEBIBYTES, LONGEST_PASS = 150_000, 1024, 3600
 # Two timings on one machine differ by about this much by chance.
 NOISE = 1.2
 
@@ -27,6 +30,10 @@ class Cost:
     seconds: float
     cpu_seconds: float
     mebibytes: float
+
+
+def describe(cost: Cost) -> str:
+    return f"{cost.seconds:.2f} s, {cost.cpu_seconds:.2f} s of CPU, {cost.mebibytes:.0f} MiB"
 
 
 def add_pods(cluster: Cluster, numbers: range) -> None:
@@ -72,8 +79,8 @@ def measure_scan(cluster: Cluster, pods: int) -> tuple[Cost, int]:
     return cost, sum(overview["summary"].values())
 
 
-def measure_server(cluster: Cluster, results: int) -> tuple[float, int]:
-    """Its peak memory, and its writes in a restart and two more passes once the reports are whole."""
+def measure_server(cluster: Cluster, results: int) -> tuple[Cost, int]:
+    """Once the reports are whole: a new leader's first pass, with the peak memory of all, and its writes in two."""
     [replica] = cluster.replicas
 
     def is_idle() -> bool:
@@ -89,15 +96,22 @@ def measure_server(cluster: Cluster, results: int) -> tuple[float, int]:
     replica.daemon.wait_until("the reports", is_idle, 3600)
     peak = stop()
     since = len(cluster.audit())
+
+    def await_pass(number: int) -> None:
+        replica.daemon.wait_until(
+            "a pass", lambda: replica.metric('usher_scan_passes_total{kind="Pod"}') >= number and is_idle(), 1200)
+
+    began = time.monotonic()
     cluster.start_replicas("--scan-interval=10s")
-    replica.daemon.wait_until(
-        "two more passes", lambda: replica.metric('usher_scan_passes_total{kind="Pod"}') >= 2 and is_idle(), 1200)
+    await_pass(1)
+    seconds, cpu_seconds = time.monotonic() - began, server_of(cluster).cpu_seconds()
+    await_pass(2)
     peak = max(peak, stop())
     writes = [event for event in cluster.audit()[since:] if event["verb"] not in ("get", "list", "watch")
               and not re.search("leases$|reviews$", event["objectRef"]["resource"])]
     # So that more Pods can be made while usher is down.
     cluster.api.delete("ValidatingWebhookConfiguration", "usher-resource-validating-webhook-cfg")
-    return peak, len(writes)
+    return Cost(seconds, cpu_seconds, peak), len(writes)
 
 
 def measure(cluster: Cluster, sizes: list[int]) -> list[str]:
@@ -107,22 +121,27 @@ def measure(cluster: Cluster, sizes: list[int]) -> list[str]:
     cluster.api_server.wait_until("service accounts", lambda: all(
         cluster.api.get("ServiceAccount", "default", f"team-{number}") for number in range(NAMESPACES)), 300)
     cluster.kubectl("create", "--validate=false", "--filename", POD_SECURITY)
-    faults, costs = [], []
+    faults, costs, leaders = [], [], []
     for before, pods in zip([0, *sizes], sizes):
         add_pods(cluster, range(before, pods))
         cost, results = measure_scan(cluster, pods)
         costs.append(cost)
-        print(f"{pods} Pods, {results} results: scan {cost.seconds:.2f} s, {cost.cpu_seconds:.2f} s of CPU, "
-              f"{cost.mebibytes:.0f} MiB", flush=True)
-        peak, writes = measure_server(cluster, results)
-        print(f"{pods} Pods: server {peak:.0f} MiB, {writes} writes in later passes", flush=True)
+        print(f"{pods} Pods, {results} results: scan {describe(cost)}", flush=True)
+        leader, writes = measure_server(cluster, results)
+        leaders.append(leader)
+        print(f"{pods} Pods: leader {describe(leader)}, {writes} writes in later passes", flush=True)
         faults += [f"at {pods} Pods, {fault}" for fault, found in (
             (f"the scan takes {MOST_FOR_SCAN} MiB or more", cost.mebibytes >= MOST_FOR_SCAN),
-            (f"the server takes {MOST_FOR_SERVER} MiB or more", peak >= MOST_FOR_SERVER),
+            (f"the server takes {MOST_FOR_SERVER} MiB or more", leader.mebibytes >= MOST_FOR_SERVER),
             ("a later pass writes", writes > 0)) if found]
     growth, slowdown = sizes[1] / sizes[0], costs[1].seconds / costs[0].seconds
     print(f"{growth:.1f} times the Pods: {slowdown:.1f} times the time, "
           f"{costs[1].cpu_seconds / costs[0].cpu_seconds:.1f} times the CPU")
+    reach = (MOST_PODS - sizes[1]) / (sizes[1] - sizes[0])
+    most = Cost(*(many + (many - few) * reach for few, many in zip(*map(astuple, leaders))))
+    print(f"{MOST_PODS} Pods, on the same line: leader {describe(most)}")
+    if most.mebibytes > CHART_MEBIBYTES or most.seconds > LONGEST_PASS:
+        faults.append(f"{MOST_PODS} Pods would pass the chart's memory limit, or an hour a pass")
     return faults + (["the scan grows faster than the cluster"] if slowdown > growth * NOISE else [])
 
 

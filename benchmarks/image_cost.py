@@ -7,6 +7,7 @@ the command under test.
 import json
 import os
 import resource
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -14,7 +15,7 @@ from pathlib import Path
 
 from servers import ROOT
 
-IMAGES, ROUNDS, LEAST_RATIO = 50, 3, 10
+IMAGES, ROUNDS, LEAST_RATIO = 50, 7, 10
 TOOLS = Path(os.environ.get("USHER_SUITES", ROOT.parent / "shared" / "suites")).parent / "tools"
 USHER = Path(os.environ.get("USHER_BIN", ROOT / "build" / "usher"))
 
@@ -27,13 +28,14 @@ def cpu_of(command: list[str]) -> tuple[float, str]:
 
 
 def measure(usher: str, figures: str, arguments: list[str]) -> None:
-    seconds = {}
-    for program in ("kyverno", usher):
-        runs = [cpu_of([program, *arguments]) for _ in range(ROUNDS)]
-        seconds[program], output = min(runs)
+    """The two take turns, so that a busy spell of the machine slows both."""
+    seconds: dict[str, list[float]] = {"kyverno": [], usher: []}
+    for program in list(seconds) * ROUNDS:
+        taken, output = cpu_of([program, *arguments])
+        seconds[program].append(taken)
         if output.count("verified image signatures") != IMAGES:
             sys.exit(f"{program} did not verify every image: {output[-400:]}")
-    Path(figures).write_text(json.dumps(list(seconds.values())))
+    Path(figures).write_text(json.dumps([statistics.median(runs) for runs in seconds.values()]))
     print(output)
 
 

@@ -125,9 +125,9 @@ def main() -> None:
 
         targets = Targets()
         targets.check("CPU, times the floor", ratio("usher", "floor"), most=1.8)
-        targets.check("CPU, times less than OPA", ratio("OPA", "usher"), least=20)
+        targets.check("CPU, times less than OPA", ratio("OPA", "usher"), least=25)
         targets.check("CPU in CEL, times the floor", ratio("usher, CEL", "floor"), most=3)
-        targets.check("CPU for a mutation, times the floor", ratio("usher, mutating", "floor"), most=3)
+        targets.check("CPU for a mutation, times the floor", ratio("usher, mutating", "floor"), most=2.4)
         targets.check("apply, times less CPU than Kyverno's CLI", theirs / ours, least=110)
         targets.check("CPU with 1,000 more policies, times that without", ratio("usher, 1,000 more policies", "usher"),
                       most=1.1)
