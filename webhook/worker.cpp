@@ -256,7 +256,6 @@ class Worker::Connection final : public Exchange, public std::enable_shared_from
     }
     phase_ = Phase::kReading;
     reserved_ = wanted;
-    if (!begun && length > 0) request_.body.swap(worker_.spare_body_);
     request_.body.reserve(begun ? wanted : length);
     if (begun || !parser_->expects_continue() || parser_->is_done()) return continue_body();
     output_ = "HTTP/1.1 100 Continue\r\n\r\n";
@@ -299,8 +298,6 @@ class Worker::Connection final : public Exchange, public std::enable_shared_from
 
   // The body's room is kept until the answer has gone, since a patch can be as long as the body.
   void write(const HttpResponse& response) {
-    request_.body.clear();
-    if (request_.body.capacity() <= kSmallBody) request_.body.swap(worker_.spare_body_);
     std::string().swap(request_.body);
     if (response.status >= 400) refusals.with({std::to_string(response.status)}).add();
     if (shared_.shedding || response.ends_connection) keep_alive_ = false;

@@ -2,7 +2,6 @@
 #include <atomic>
 #include <memory>
 #include <span>
-#include <string>
 #include <unordered_map>
 #include <vector>
 
@@ -42,7 +41,6 @@ class Worker {
   std::vector<std::shared_ptr<Connection>> answering_;
   bool holds_answers_ = false;
   std::unique_ptr<char[]> spare_input_;
-  std::string spare_body_;
   EventLoop loop_;
 };
 

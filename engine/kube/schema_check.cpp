@@ -89,13 +89,16 @@ class ChangeCheck {
   // only then is it sought.
   Result<void> check_item(Value placed, Value item, std::span<const Value> old_items,
                           const Schema* schema) {
-    const auto was_it = [item](Value old) {
-      return old.same_as(item) || (!old["name"].is_null() && old["name"] == item["name"]);
+    const auto is_namesake = [name = item["name"]](Value old) {
+      return !name.is_null() && old["name"] == name;
     };
-    if (old_items.empty() || was_it(placed)) return check(placed, item, schema);
-    if (check(Value(), item, schema)) return {};
+    const bool is_in_place = is_namesake(placed);
+    Result<void> fits = check(is_in_place ? placed : Value(), item, schema);
+    if (fits || old_items.empty()) return fits;
     meter_.charge(old_items.size() / 4);
-    const auto found = std::ranges::find_if(old_items, was_it);
+    if (std::ranges::any_of(old_items, [item](Value old) { return old.same_as(item); })) return {};
+    if (is_in_place) return fits;
+    const auto found = std::ranges::find_if(old_items, is_namesake);
     return check(found != old_items.end() ? *found : placed, item, schema);
   }
 

@@ -161,6 +161,14 @@ def test_a_change_beside_a_field_leaves_its_spelling(folder):
         "name": "c", "image": "app", "resources": {"limits": {"cpu": 0.5}}, "args": ["a"]}
 
 
+def test_an_item_with_no_name_keeps_its_spelling_when_it_moves(folder):
+    patch = [{"op": "add", "path": "/spec/tolerations/0", "value": {"key": "new"}}]
+    folder.write("policy.yaml", policy({"mutate": {"patchesJson6902": json.dumps(patch)}}))
+    written = [{"key": "a", "value": None}, {"key": "b", "effect": None}]
+    folder.write("resources.yaml", manifest("Pod", "a", spec={"tolerations": written}))
+    assert yaml.safe_load(folder.apply("--stdin").stdout)["spec"]["tolerations"] == [{"key": "new"}, *written]
+
+
 def test_a_target_among_the_resources_is_printed_once(folder):
     rule = {"mutate": {"targets": [{"apiVersion": "v1", "kind": "ConfigMap", "name": "log", "namespace": "default"}],
                        "patchStrategicMerge": {"data": {"{{ request.name }}": "seen"}}}}

@@ -9,6 +9,7 @@ import os
 import signal
 import socket
 import ssl
+import struct
 import subprocess
 
 import pytest
@@ -249,6 +250,35 @@ def test_a_chunked_body_waits_for_room_once_it_proves_large(serve):
     held[0].close()
     connection.sock.settimeout(60)
     assert b'"allowed":true' in read_answer(connection.sock)[1]
+
+
+def test_clients_may_reset_or_half_close_while_their_reviews_wait(serve):
+    server = serve()
+    watcher = server.connect()
+    held = [hold_room(server, 32 << 20) for _ in range(3)]
+    gone, finished = server.connect().sock, server.connect().sock
+    for sock in gone, finished:
+        sock.sendall(b"".join(head(len(body)) + body for body in (review("first", padding=70_000), review("second"))))
+    gone.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    gone.close()
+    socket.socket.shutdown(finished, socket.SHUT_WR)  # SSLSocket's own would end TLS
+    assert allowed(watcher, review())
+    for connection in held:
+        connection.close()
+    answers = b"".join(iter(lambda: finished.recv(65536), b""))
+    assert answers.index(b"first is not") < answers.index(b"second is not")
+    until(lambda: "\nusher_http_connections 1\n" in ask(watcher, "/metrics")[1])
+
+
+def test_it_accepts_again_after_running_out_of_file_descriptors(serve):
+    server = serve(launcher=("prlimit", "--nofile=48"))
+    early = server.connect()
+    crowd = [socket.create_connection(("127.0.0.1", server.port)) for _ in range(60)]
+    until(lambda: len(os.listdir(f"/proc/{server.process.pid}/fd")) == 48)
+    assert allowed(early, review())
+    for sock in crowd:
+        sock.close()
+    assert allowed(server.connect(), review())
 
 
 def test_many_clients_each_get_their_own_answers(serve):

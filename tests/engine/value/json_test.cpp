@@ -1,5 +1,8 @@
 #include "engine/value/json.h"
 
+#include <random>
+
+#include "engine/value/build.h"
 #include "engine/value/salvage.h"
 #include "tests/support/testing.h"
 
@@ -96,6 +99,18 @@ TEST_CASE("an escape reads the same at any place in a string") {
     const Value list = must(parse_json("[" + written + "," + written + "]", arena));
     CHECK(list.items()[0].as_string() == pad + want + pad + want);
     CHECK(list.items()[1] == list.items()[0]);
+  }
+}
+
+TEST_CASE("a long string reads back as it was written, however thick its escapes") {
+  std::mt19937 random(GENERATE(1, 2, 3));
+  for (int round = 0; round < 2000; ++round) {
+    const std::string_view alphabet = round % 2 == 0 ? "\"ab" : "\"\"\"\"abcdefghijklmnop\\\n";
+    std::string text(random() % 120, ' ');
+    for (char& each : text) each = alphabet[random() % alphabet.size()];
+    Arena arena;
+    const Value list = make_array({Value::string(text), Value::string("after")}, arena);
+    REQUIRE(must(parse_json(to_json(list), arena)) == list);
   }
 }
 

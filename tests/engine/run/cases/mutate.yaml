@@ -172,6 +172,21 @@
   rule: {mutate: {patchStrategicMerge: {spec: {containers: [{name: c, ports: [{containerPort: web}]}]}}}}
   want: error
   says: Pod.spec.containers[0].ports[0].containerPort takes a whole number
+- name: an item's own fault is not the patch's, though the item has moved
+  rule: {mutate: {patchStrategicMerge: {spec: {containers: [{name: new}, {name: c, image: b}]}}}}
+  object: {spec: {containers: [{name: c, tty: often}]}}
+  want: pass
+  gives: {spec: {containers: [{name: new}, {name: c, tty: often, image: b}]}}
+- name: an item that a patch only moves is not held against its namesake
+  rule: {mutate: {patchesJson6902: '[{op: add, path: /spec/volumes/0, value: {name: new}}]'}}
+  object: {spec: {volumes: [{name: x, secret: 1}, {name: x}, {name: x, secret: 2}]}}
+  want: pass
+  gives: {spec: {volumes: [{name: new}, {name: x, secret: 1}, {name: x}, {name: x, secret: 2}]}}
+- name: a fault that a patch brings to an item that has moved is the patch's
+  rule: {mutate: {patchStrategicMerge: {spec: {containers: [{name: new}, {name: c, stdin: often}]}}}}
+  object: {spec: {containers: [{name: c, tty: often}]}}
+  want: error
+  says: Pod.spec.containers[1].stdin takes true or false
 - name: an unquoted variable in a JSON Patch is read, and adds no operation
   rule: {mutate: {patchesJson6902: "- {op: add, path: /spec/priority, value: {{ request.object.metadata.labels.a }}}\n- op: add\n  path: /spec/hostname\n  value: {{ request.object.metadata.labels.b }}"}}
   object: {metadata: {labels: {a: '7', b: "x\n- op: remove"}}}
