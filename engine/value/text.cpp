@@ -1,6 +1,7 @@
 #include "engine/value/text.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 
@@ -12,6 +13,13 @@ namespace {
 
 constexpr std::string_view kBase64 =
     "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+// For each byte, its place in kBase64, or npos.
+constexpr auto kBase64Digits = [] {
+  std::array<std::size_t, 256> digits{};
+  for (std::size_t byte = 0; byte < digits.size(); ++byte)
+    digits[byte] = kBase64.find(static_cast<char>(byte));
+  return digits;
+}();
 
 template <class Number>
 std::optional<Number> parse_whole(std::string_view text) {
@@ -127,7 +135,7 @@ std::optional<std::string> base64_decode(std::string_view text) {
       ++padding;
       continue;
     }
-    const std::size_t digit = kBase64.find(c);
+    const std::size_t digit = kBase64Digits[static_cast<unsigned char>(c)];
     if (digit == std::string_view::npos || padding > 0) return std::nullopt;
     ++digits;
     group = group << 6 | digit;
