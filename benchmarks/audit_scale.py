@@ -84,7 +84,8 @@ def measure_server(cluster: Cluster, results: int) -> tuple[Cost, int]:
     [replica] = cluster.replicas
 
     def is_idle() -> bool:
-        return (replica.metric("usher_report_results{") == results
+        # Unlike a scan, it also reports on a ReplicaSet with no Pods.
+        return (replica.metric("usher_report_results{") >= results
                 and replica.metric('usher_queue_keys{queue="reports"}') == 0)
 
     def stop() -> float:
