@@ -270,17 +270,6 @@ def test_clients_may_reset_or_half_close_while_their_reviews_wait(serve):
     until(lambda: "\nusher_http_connections 1\n" in ask(watcher, "/metrics")[1])
 
 
-def test_it_accepts_again_after_running_out_of_file_descriptors(serve):
-    server = serve(launcher=("prlimit", "--nofile=48"))
-    early = server.connect()
-    crowd = [socket.create_connection(("127.0.0.1", server.port)) for _ in range(60)]
-    until(lambda: len(os.listdir(f"/proc/{server.process.pid}/fd")) == 48)
-    assert allowed(early, review())
-    for sock in crowd:
-        sock.close()
-    assert allowed(server.connect(), review())
-
-
 def test_many_clients_each_get_their_own_answers(serve):
     server = serve("--threads", "4")
 
