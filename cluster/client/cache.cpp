@@ -277,6 +277,11 @@ Resource Cache::resource() const {
 
 bool Cache::current() const { return Clock::now() < state_->trusted_until.load(); }
 
+bool Cache::lapsed() const {
+  const Clock::time_point until = state_->trusted_until;
+  return until != Clock::time_point::min() && Clock::now() >= until;
+}
+
 bool Cache::synced() const {
   const std::shared_lock lock(state_->mutex);
   return state_->synced;

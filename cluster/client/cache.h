@@ -65,6 +65,8 @@ class Cache {
   // Whether the API server has lately confirmed what it holds, or that the resource does not exist.
   // That ends 10 seconds after a watch fails, and at most 35 after it falls silent. Takes no lock.
   bool current() const;
+  // Whether it was current, and is no longer. A first list is synced a moment before it is current.
+  bool lapsed() const;
   // False when stopped first, or when `timeout` passes or a list fails for good (403, 404).
   bool wait_synced(const std::stop_token& stop, std::chrono::milliseconds timeout) const;
   // Waits through any failure. False when stopped first.

@@ -1,6 +1,9 @@
 """Gatekeeper's kinds in a cluster where the chart has `gatekeeper.enabled`."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
 
 import pytest
 from harness import ROOT, ApiError, consistently, documents, eventually, run
@@ -130,6 +133,18 @@ def test_a_mistake_is_refused_when_it_is_written(cluster, namespace):
     assert 'did you mean "kinds"' in cluster.refusal(constraint("Strict", "a", namespace, match={"kind": []}))
     assert 'did you mean "deny"' in cluster.refusal(constraint("Strict", "a", namespace, enforcementAction="denny"))
     assert cluster.refusal(constraint("Loose", "a", namespace, parameters={"any": 1})) is None
+
+
+def test_a_replica_stays_ready_while_it_begins_to_watch_new_kinds(cluster, namespace):
+    kinds = ["First", "Second", "Third"]
+    with ThreadPoolExecutor() as pool:
+        adding = pool.submit(enforce, cluster, *map(template, kinds),
+                             *(constraint(kind, "new", namespace) for kind in kinds))
+        with closing(HTTPConnection("127.0.0.1", cluster.replicas[0].metrics_port, timeout=30)) as probe:
+            while not adding.done():
+                probe.request("GET", "/readyz")
+                assert probe.getresponse().read() == b"ok\n"
+        adding.result()
 
 
 def test_a_template_is_updated_and_deleted(cluster, namespace):

@@ -132,7 +132,7 @@ bool GlobalContext::settled() {
 }
 
 Result<Value> GlobalContext::read(std::string_view name, Arena& arena) {
-  if (stored_->synced() && !stored_->current())
+  if (stored_->synced() && stored_->lapsed())
     return fail("this replica's GlobalContextEntries are out of date");
   // Both names may hold dots, so try each place where the entry's could end, the last first.
   for (std::size_t end = name.size(); end != std::string_view::npos && end > 0;

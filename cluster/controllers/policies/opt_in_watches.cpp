@@ -66,7 +66,7 @@ bool OptInWatches::loaded() const {
 // The rights go before the replicas do when these kinds are turned off.
 bool OptInWatches::in_touch() const {
   return std::ranges::all_of(all(), [](const auto& cache) {
-    if (cache->current() || !cache->synced()) return true;
+    if (!cache->lapsed() || !cache->synced()) return true;
     const std::optional<ApiError> error = cache->error();
     return error && (error->forbidden() || error->not_found());
   });
