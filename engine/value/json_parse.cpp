@@ -156,14 +156,16 @@ class JsonParser {
       if (*at != '"') return refuse(at, "expected a key in quotes");
       const std::string_view key = string(++at);
       if (at == nullptr) return end_at(at);
-      if (*at != ':' && *(at = after_space(at)) != ':') return refuse(at, "expected a colon");
+      if (*at != ':') at = after_space(at);
+      if (*at != ':') return refuse(at, "expected a colon");
       members_.emplace_back().key = key;
       seen_twice |= seen & mark_of(key);
       seen |= mark_of(key);
       const Value member = value(++at, depth + 1);
       if (at == nullptr) return end_at(at);
       members_.back().value = member;
-      if (*at != ',' && *(at = after_space(at)) != ',') break;
+      if (*at != ',') at = after_space(at);
+      if (*at != ',') break;
     }
     if (*at != '}') return refuse(at, "expected a comma or }");
     const std::span<const Member> members = take(members_, first);
