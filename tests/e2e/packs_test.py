@@ -12,16 +12,14 @@ MIRROR = "registry.internal.example"
 
 @pytest.fixture
 def install(cluster):
-    installed = []
-
     def apply(pack):
-        installed.extend(item for item in documents(sorted((POLICIES / pack).glob("*.yaml")))
-                         if item["kind"] == "ClusterRole")
         cluster.kubectl("apply", "--filename", POLICIES / pack)
+        for item in documents(sorted((POLICIES / pack).glob("*.yaml"))):
+            # As a grant, it is removed only after usher has taken back what the pack made.
+            if item["kind"] == "ClusterRole":
+                cluster.kubectl("label", "clusterrole", item["metadata"]["name"], "granted-by=test")
         cluster.wait_for_policies()
-    yield apply
-    for role in installed:
-        cluster.api.delete("ClusterRole", role["metadata"]["name"])
+    return apply
 
 
 def example(pack, name):
