@@ -42,10 +42,15 @@ def test_a_stranger_gets_a_verdict_and_causes_and_learns_nothing(cluster, namesp
 def test_routes_have_no_key_while_a_replica_of_the_last_release_is_live(cluster):
     key = route_key(cluster)
     assert len(key) > 32
-    cluster.apply({"apiVersion": "coordination.k8s.io/v1", "kind": "Lease",
-                   "metadata": {"name": "usher-replica-old", "labels": {"usher/replica-of": "usher"}},
-                   "spec": {"renewTime": time.strftime("%FT%T.000000Z", time.gmtime())}}, "usher")
-    eventually(lambda: route_key(cluster) == "")
+
+    def key_after_a_renewal():
+        cluster.apply({"apiVersion": "coordination.k8s.io/v1", "kind": "Lease",
+                       "metadata": {"name": "usher-replica-old", "labels": {"usher/replica-of": "usher"},
+                                    "annotations": {"usher/policies": ""}},
+                       "spec": {"renewTime": time.strftime("%FT%T.000000Z", time.gmtime())}}, "usher")
+        return route_key(cluster)
+
+    eventually(lambda: key_after_a_renewal() == "")
     assert cluster.refusal(policy(rule("default", validate={"deny": {}}))) is None
     cluster.api.delete("Lease", "usher-replica-old", "usher")
     eventually(lambda: route_key(cluster) == key)
