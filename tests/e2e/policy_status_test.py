@@ -66,8 +66,10 @@ def test_a_stored_policy_that_does_not_compile_behaves_the_same_after_a_restart(
     cluster.start_replicas()
     eventually(cluster.leader)
     consistently(lambda: behaviour() == before)
-    assert {event["objectRef"]["resource"] for event in cluster.usher_writes()[writes:]} <= {
-        "leases", "selfsubjectreviews"}
+    # It may still be deleting the reports of earlier tests' policies.
+    written = {event["objectRef"]["resource"] for event in cluster.usher_writes()[writes:]
+               if not (event["verb"] == "delete" and event["objectRef"]["resource"].endswith("policyreports"))}
+    assert written <= {"leases", "selfsubjectreviews"}
 
     cluster.api.patch("ClusterPolicy", "closed", {"metadata": {"labels": {"still": "editable"}}})
 
