@@ -66,9 +66,10 @@ def test_a_stored_policy_that_does_not_compile_behaves_the_same_after_a_restart(
     cluster.start_replicas()
     eventually(cluster.leader)
     consistently(lambda: behaviour() == before)
-    # It may still be deleting the reports of earlier tests' policies.
+    # It may still be deleting earlier tests' reports, which are in other namespaces.
     written = {event["objectRef"]["resource"] for event in cluster.usher_writes()[writes:]
-               if not (event["verb"] == "delete" and event["objectRef"]["resource"].endswith("policyreports"))}
+               if (event["verb"], event["objectRef"]["resource"]) != ("delete", "policyreports")
+               or event["objectRef"]["namespace"] == namespace}
     assert written <= {"leases", "selfsubjectreviews"}
 
     cluster.api.patch("ClusterPolicy", "closed", {"metadata": {"labels": {"still": "editable"}}})
