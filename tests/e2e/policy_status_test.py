@@ -5,6 +5,7 @@ import json
 import os
 import signal
 import threading
+import time
 
 from harness import consistently, eventually, ready
 from samples import DENY, conditions, config_map, named, policy
@@ -91,7 +92,12 @@ def test_ready_waits_for_a_replica_that_is_behind(cluster):
     lease["metadata"] |= {"labels": {"usher/replica-of": "usher"}, "annotations": {"usher/policies": "older"}}
     cluster.apply(lease, "usher")
     cluster.apply(policy("second", ["Secret"]))
-    eventually(lambda: "usher-replica-late" in condition(cluster, "second")["message"])
+
+    def message_after_a_renewal():
+        cluster.apply(lease | {"spec": {"renewTime": time.strftime("%FT%T.000000Z", time.gmtime())}}, "usher")
+        return condition(cluster, "second")["message"]
+
+    eventually(lambda: "usher-replica-late" in message_after_a_renewal())
     assert condition(cluster, "second")["status"] == "False"
     assert condition(cluster, "first")["status"] == "True"
     assert "not here" in cluster.refusal(named("v1", "Secret", "bad"))
