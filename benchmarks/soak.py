@@ -1,6 +1,6 @@
 """500 connections send good and bad Pods while the stored policies change every second.
 
-It fails on a wrong answer, on an error, and if memory grows by a tenth after the first quarter.
+It fails on a wrong answer, on an error, and if memory grows by 1% from the second quarter to the last.
 """
 
 import argparse
@@ -60,7 +60,7 @@ def main() -> None:
     print(f"{load.answers:,} right answers and no error over {2 * len(memory)} policy changes; "
           f"p99 {load.p99 / 1000:.0f} ms, slowest {load.slowest / 1000:.0f} ms")
     print("MiB in each quarter:", *(f"{each:.1f}" for each in quarters))
-    if quarters[3] > 1.1 * quarters[1]:
+    if quarters[3] > 1.01 * quarters[1]:
         sys.exit("memory grew")
 
 

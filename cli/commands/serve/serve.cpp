@@ -175,6 +175,7 @@ Result<ServeOptions> settle(const Flags& flags) {
 }
 
 Result<int> serve(const Flags& flags) {
+  tune_allocator();
   USHER_CHECK(configure_logs(flags));
   USHER_TRY(const ServeOptions options, settle(flags));
   USHER_TRY(const auto memory_limit, read_memory_limit(flags.memory_limit));

@@ -18,7 +18,6 @@ constexpr std::size_t kMemoryWithoutLimit = std::size_t{1} << 30;
 // Cgroup v1 writes "no limit" as a number near 2^63.
 constexpr std::size_t kLargestRealLimit = std::size_t{1} << 60;
 constexpr std::ptrdiff_t kWorthTrimming = std::ptrdiff_t{32} << 20;
-constexpr int kMostHeaps = 16;
 
 std::ptrdiff_t unaccounted_bytes() {
   std::ptrdiff_t mapped = 0;
@@ -49,6 +48,17 @@ std::optional<std::size_t> cgroup_memory_limit(const std::string& root) {
   return lowest < kLargestRealLimit ? std::optional(lowest) : std::nullopt;
 }
 
+void tune_allocator() {
+#ifdef __GLIBC__
+  // Left alone, glibc raises both thresholds to tens of MiB.
+  mallopt(M_MMAP_THRESHOLD, static_cast<int>(Arena::kLargeBlock));
+  mallopt(M_TRIM_THRESHOLD, static_cast<int>(4 * Arena::kLargeBlock));
+  // Each heap keeps its own peak, so with several, memory creeps up as work moves between threads.
+  // Reviews seldom wait for the one lock: they take their memory from an Arena.
+  mallopt(M_ARENA_MAX, 1);
+#endif
+}
+
 void limit_memory(std::optional<std::size_t> limit) {
   const std::optional<std::size_t> of_cgroup = cgroup_memory_limit();
   const std::size_t bytes = limit.value_or(of_cgroup.value_or(kMemoryWithoutLimit));
@@ -58,12 +68,6 @@ void limit_memory(std::optional<std::size_t> limit) {
                                 {"from", limit       ? "--memory-limit"
                                          : of_cgroup ? "the cgroup"
                                                      : "the default"}});
-#ifdef __GLIBC__
-  // Left alone, glibc raises both thresholds to tens of MiB, and makes eight heaps for each core.
-  mallopt(M_MMAP_THRESHOLD, static_cast<int>(Arena::kLargeBlock));
-  mallopt(M_TRIM_THRESHOLD, static_cast<int>(4 * Arena::kLargeBlock));
-  mallopt(M_ARENA_MAX, kMostHeaps);
-#endif
 }
 
 void HeapTrimmer::tick() {

@@ -9,8 +9,12 @@ namespace usher::cli {
 // before each path that is read.
 std::optional<std::size_t> cgroup_memory_limit(const std::string& root = "");
 
+// Has the allocator keep one heap, and return large blocks at once. Call it before any thread
+// starts, the log's too.
+void tune_allocator();
+
 // Sizes the process's MemoryBudget to stay under `limit`, or without one under the cgroup's, or
-// else 1 GiB. Has the allocator return large blocks at once. Call it before any thread starts.
+// else 1 GiB. Call it before any work starts.
 void limit_memory(std::optional<std::size_t> limit);
 
 // Hands back to the system the small blocks that were freed, once they add up.
