@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 
 #include <fmt/core.h>
 
@@ -97,8 +98,11 @@ class Merger {
     Maybe value = member_of(map, name_of(condition.key));
     if (!value || !condition.pattern) return value.has_value();
     if (value->is_scalar()) value = Value::string(context::as_text(*value, arena_));
-    USHER_TRY(const auto fit, condition.pattern->fit(*value, scope_));
-    return fit.outcome == Outcome::kPass;
+    validate::Pattern::Test& passes = tests_[&condition];
+    if (!passes) {
+      USHER_TRY(passes, condition.pattern->as_test(scope_));
+    }
+    return passes(*value);
   }
 
   Result<Merged> merge_map(const PatchNode& node, Maybe current, const Schema* schema) {
@@ -312,6 +316,8 @@ class Merger {
   }
 
   std::span<const Value> slots_;
+  // A condition is asked of every item of a list, so it is kept from its first use.
+  std::map<const PatchNode::Condition*, validate::Pattern::Test> tests_;
   context::Scope& scope_;
   Arena& arena_;
 };

@@ -1,4 +1,5 @@
 #pragma once
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -45,6 +46,11 @@ class Pattern {
   // that has one, `every` is given them all, at no charge to the scope's budget.
   [[nodiscard]] Result<Fit> fit(Value value, context::Scope& scope,
                                 std::vector<Violation>* every = nullptr) const;
+
+  // Says whether each of many values passes, with the variables resolved once for all of them. It
+  // lives as long as the pattern and the arena.
+  using Test = std::function<bool(Value)>;
+  [[nodiscard]] Result<Test> as_test(context::Scope& scope) const;
 
   const Tree& tree() const { return *tree_; }
 

@@ -86,6 +86,9 @@ class Walk {
     }
   }
 
+  // For a walk that is kept beside others: what its slots gave then counts as held.
+  void charge_filled() { arena_.charge_bytes(std::exchange(filled_bytes_, 0)); }
+
   bool lacks_an_asked_key() const { return !std::ranges::all_of(asked_.view(), &Asked::found); }
 
   Pattern::Fit fit;
@@ -338,6 +341,15 @@ Result<Pattern::Fit> Pattern::fit(Value value, context::Scope& scope,
     if (every != nullptr) *every = survey(tree_->root, slots, value);
   }
   return walk.fit;
+}
+
+Result<Pattern::Test> Pattern::as_test(context::Scope& scope) const {
+  USHER_TRY(const auto slots, tree_->slots.fill(scope));
+  return [root = &tree_->root, walk = Walk(slots, scope.arena())](Value value) mutable {
+    const Status status = walk.match(*root, &value);
+    walk.charge_filled();
+    return status == Status::kMet;
+  };
 }
 
 std::string Pattern::Fit::path() const { return pointer(steps, at_parent) + "/"; }
