@@ -160,8 +160,8 @@ def test_a_template_is_updated_and_deleted(cluster, namespace):
 
     cluster.api.delete("CustomResourceDefinition", f"changing.{GROUP}")
     eventually(lambda: cluster.refusal(config_map(), namespace) is None)
-    eventually(lambda: not cluster.api.get("CustomResourceDefinition", f"changing.{GROUP}")["metadata"].get(
-        "deletionTimestamp") if cluster.api.get("CustomResourceDefinition", f"changing.{GROUP}") else False)
+    eventually(lambda: (made_again := cluster.api.get("CustomResourceDefinition", f"changing.{GROUP}"))
+               and "deletionTimestamp" not in made_again["metadata"])
     eventually(lambda: cluster.apply(constraint("Changing", "c", namespace, parameters={"names": ["again"]})))
     eventually(lambda: cluster.refusal(config_map(), namespace))
 
