@@ -124,5 +124,5 @@ def test_a_mutation_that_leaves_the_io_thread_is_applied_once(serve):
                 {**first, "name": "slow", "preconditions": {"all": [{"key": key, "operator": "Equals", "value": 0}]}})
         return document
     server = serve(policy=as_yaml(appends("a", "first", False), appends("b", "second", True)))
-    patch = json.loads(ask(server.connect(), "/mutate", review())[1])["response"]["patch"]
+    patch = json.loads(ask(server.connect(), "/mutate?timeout=30s", review())[1])["response"]["patch"]
     assert json.loads(base64.b64decode(patch)) == [{"op": "add", "path": "/list", "value": ["first", "second"]}]
