@@ -34,6 +34,7 @@ def restart(cluster, meanwhile=lambda: None):
 
 
 def test_a_synchronised_rule_needs_no_record_for_each_request(cluster, namespace, stored):
+    eventually(lambda: not records(cluster))  # another test may have left some
     install(cluster, rule(namespace, generate=makes(namespace, ITS_DATA, generateExisting=True)))
     since = len(cluster.usher_writes())
     for count in range(5):
@@ -41,9 +42,7 @@ def test_a_synchronised_rule_needs_no_record_for_each_request(cluster, namespace
     eventually(lambda: stored("a-made")["data"] == {"n": "4"} if stored("a-made") else False)
     cluster.api.delete("ConfigMap", "a", namespace)
     eventually(lambda: not stored("a-made"))
-    # The cluster is shared, so usher may still be deleting the records of another test.
-    assert not [write for write in writes_besides_leases(cluster, since)
-                if "pendingtriggers" in write and not write.startswith("delete")]
+    assert not [write for write in writes_besides_leases(cluster, since) if "pendingtriggers" in write]
 
 
 def test_a_write_that_is_admitted_and_then_refused_generates_nothing(cluster, namespace, stored):
