@@ -15,7 +15,7 @@ from pathlib import Path
 
 from servers import ROOT
 
-IMAGES, ROUNDS, LEAST_RATIO = 50, 7, 10
+IMAGES, ROUNDS, LEAST_RATIO = 50, 31, 10
 TOOLS = Path(os.environ.get("USHER_SUITES", ROOT.parent / "shared" / "suites")).parent / "tools"
 USHER = Path(os.environ.get("USHER_BIN", ROOT / "build" / "usher"))
 
@@ -35,7 +35,7 @@ def measure(usher: str, figures: str, arguments: list[str]) -> None:
         seconds[program].append(taken)
         if output.count("verified image signatures") != IMAGES:
             sys.exit(f"{program} did not verify every image: {output[-400:]}")
-    Path(figures).write_text(json.dumps([statistics.median(runs) for runs in seconds.values()]))
+    Path(figures).write_text(json.dumps(list(seconds.values())))
     print(output)
 
 
@@ -53,9 +53,10 @@ def main() -> None:
         command.chmod(0o755)
         subprocess.run([TOOLS / "image-cases", command, cases], check=True)
         kyverno, usher = json.loads(figures.read_text())
-    print(f"{IMAGES} keyless images: Kyverno's CLI {kyverno:.2f} s of CPU, usher {usher:.2f} s: "
-          f"{kyverno / usher:.1f} times less (at least {LEAST_RATIO})")
-    sys.exit(kyverno < LEAST_RATIO * usher)
+    ratio = statistics.median(theirs / ours for theirs, ours in zip(kyverno, usher))
+    print(f"{IMAGES} keyless images: Kyverno's CLI {statistics.median(kyverno):.2f} s of CPU, "
+          f"usher {statistics.median(usher):.2f} s: {ratio:.1f} times less (at least {LEAST_RATIO})")
+    sys.exit(ratio < LEAST_RATIO)
 
 
 if __name__ == "__main__":
