@@ -17,6 +17,7 @@ from workloads import POD_SECURITY, example, varied, write_yaml
 
 ALLOWED = '"allowed":true'
 FIXED_RATE = 500
+CLI_TURNS, USHER_RUNS_IN_TURN = 7, 10
 
 
 class Targets:
@@ -65,15 +66,22 @@ def apply_cpu(program: str | Path, pods: Path) -> tuple[float, str]:
     return children() - before, re.findall(r"pass: .*\d", output)[-1]
 
 
-def compare_clis(work: Path) -> tuple[float, float]:
-    """µs for each of 1,000 Pods, in usher's CLI and in Kyverno's."""
+def compare_clis(work: Path) -> float:
+    """How many times less CPU usher's CLI takes than Kyverno's. They take turns, as the machine's speed drifts."""
     reviews = [*varied(example("pod-compliant"), 900), *varied(example("pod-violating"), 100)]
     pods = write_yaml(work / "pods.yaml", [review["request"]["object"] for review in reviews])
-    theirs, their_summary = apply_cpu("kyverno", pods)
-    ours, our_summary = sorted(apply_cpu(USHER, pods) for _ in range(3))[1]
-    if our_summary != their_summary:
-        sys.exit(f"the CLIs disagree: usher has {our_summary}, and Kyverno {their_summary}")
-    return ours * 1000, theirs * 1000
+    turns = []
+    for _ in range(CLI_TURNS):
+        theirs, their_summary = apply_cpu("kyverno", pods)
+        seconds, summaries = zip(*(apply_cpu(USHER, pods) for _ in range(USHER_RUNS_IN_TURN)))
+        if set(summaries) != {their_summary}:
+            sys.exit(f"the CLIs disagree: usher has {set(summaries)}, and Kyverno {their_summary}")
+        turns.append((statistics.mean(seconds), theirs))
+    ours, theirs = (statistics.median(costs) * 1000 for costs in zip(*turns))
+    ratios = sorted(kyverno / usher for usher, kyverno in turns)
+    print(f"apply, CPU for each of 1,000 Pods: usher {ours:.0f} µs, Kyverno's CLI {theirs:,.0f} µs "
+          f"({ratios[0]:.0f}x to {ratios[-1]:.0f}x by turn)\n")
+    return float(statistics.median(ratios))
 
 
 def main() -> None:
@@ -120,15 +128,14 @@ def main() -> None:
                     for server in (usher, start.usher(POD_SECURITY, threads=2)))
         print(f"\nReviews a second: {one:,.0f} on one thread, {two:,.0f} on two ({two / one:.2f}x)")
         print(f"Start-up: {start_up:.0f} ms, and {crowded_start_up:.0f} ms with 1,000 more policies")
-        ours, theirs = compare_clis(work)
-        print(f"apply, CPU for each of 1,000 Pods: usher {ours:.0f} µs, Kyverno's CLI {theirs:,.0f} µs\n")
+        apply_ratio = compare_clis(work)
 
         targets = Targets()
         targets.check("CPU, times the floor", ratio("usher", "floor"), most=1.8)
         targets.check("CPU, times less than OPA", ratio("OPA", "usher"), least=25)
         targets.check("CPU in CEL, times the floor", ratio("usher, CEL", "floor"), most=3)
         targets.check("CPU for a mutation, times the floor", ratio("usher, mutating", "floor"), most=2.4)
-        targets.check("apply, times less CPU than Kyverno's CLI", theirs / ours, least=110)
+        targets.check("apply, times less CPU than Kyverno's CLI", apply_ratio, least=110)
         targets.check("CPU with 1,000 more policies, times that without", ratio("usher, 1,000 more policies", "usher"),
                       most=1.1)
         targets.check("peak MiB", usher.mebibytes(), most=25)
