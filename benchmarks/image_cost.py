@@ -6,32 +6,23 @@ the command under test.
 
 import json
 import os
-import resource
 import statistics
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from servers import ROOT
+from measures import cpu_of, median_ratio
+from servers import ROOT, USHER
 
 IMAGES, ROUNDS, LEAST_RATIO = 50, 31, 10
 TOOLS = Path(os.environ.get("USHER_SUITES", ROOT.parent / "shared" / "suites")).parent / "tools"
-USHER = Path(os.environ.get("USHER_BIN", ROOT / "build" / "usher"))
-
-
-def cpu_of(command: list[str]) -> tuple[float, str]:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, output
 
 
 def measure(usher: str, figures: str, arguments: list[str]) -> None:
-    """The two take turns, so that a busy spell of the machine slows both."""
     seconds: dict[str, list[float]] = {"kyverno": [], usher: []}
     for program in list(seconds) * ROUNDS:
-        taken, output = cpu_of([program, *arguments])
+        taken, output = cpu_of([program, *arguments], check=True)
         seconds[program].append(taken)
         if output.count("verified image signatures") != IMAGES:
             sys.exit(f"{program} did not verify every image: {output[-400:]}")
@@ -53,7 +44,7 @@ def main() -> None:
         command.chmod(0o755)
         subprocess.run([TOOLS / "image-cases", command, cases], check=True)
         kyverno, usher = json.loads(figures.read_text())
-    ratio = statistics.median(theirs / ours for theirs, ours in zip(kyverno, usher))
+    ratio = median_ratio(kyverno, usher)
     print(f"{IMAGES} keyless images: Kyverno's CLI {statistics.median(kyverno):.2f} s of CPU, "
           f"usher {statistics.median(usher):.2f} s: {ratio:.1f} times less (at least {LEAST_RATIO})")
     sys.exit(ratio < LEAST_RATIO)

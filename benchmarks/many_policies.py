@@ -5,6 +5,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from measures import median_ratio
 from review_cost import ALLOWED, Targets, cpu_side_by_side
 from servers import ROOT, Servers, write_load
 from workloads import example, matching_policies, varied, write_yaml
@@ -22,7 +23,7 @@ def main() -> None:
     print(f"\n2,000 matching policies: {now:,.0f} µs of CPU for a review, and {released:,.0f} µs in the last release")
     targets = Targets()
     targets.check("CPU, times less than the last release",
-                  statistics.median(old / new for new, old in zip(costs["now"], costs["released"])), least=3)
+                  median_ratio(costs["released"], costs["now"]), least=3)
     targets.end()
 
 

@@ -2,15 +2,14 @@
 
 import argparse
 import re
-import resource
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 import workloads
+from measures import cpu_of, median_ratio
 from plot import bar_chart
 from servers import ROOT, USHER, Server, Servers, write_load
 from workloads import POD_SECURITY, example, varied, write_yaml
@@ -59,11 +58,8 @@ def cpu_side_by_side(loads: dict[str, tuple[Server, Path]], rounds: int, seconds
 
 def apply_cpu(program: str | Path, pods: Path) -> tuple[float, str]:
     """The CPU seconds of `apply`, and its summary."""
-    def children() -> float:
-        return float(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]))
-    before = children()
-    output = subprocess.run([program, "apply", POD_SECURITY, "-r", pods], capture_output=True, text=True).stdout
-    return children() - before, re.findall(r"pass: .*\d", output)[-1]
+    seconds, output = cpu_of([program, "apply", POD_SECURITY, "-r", pods], check=False)
+    return seconds, re.findall(r"pass: .*\d", output)[-1]
 
 
 def compare_clis(work: Path) -> float:
@@ -116,7 +112,7 @@ def main() -> None:
         costs = cpu_side_by_side(loads, options.rounds, options.seconds)
 
         def ratio(upper: str, lower: str) -> float:
-            return statistics.median(a / b for a, b in zip(costs[upper], costs[lower]))
+            return median_ratio(costs[upper], costs[lower])
 
         print(f"\n{'':<28} {'CPU µs':>8} {'x floor':>8} {'peak MiB':>9} {'p50 µs':>8} {'p99 µs':>8}  at {FIXED_RATE}/s")
         for name, (server, reviews) in loads.items():
